@@ -1,0 +1,1 @@
+//! Displays, serial port, buttons and camera mounts of a Linux board.

@@ -1,0 +1,1 @@
+//! Int8 convolution operators for tract.

@@ -1,0 +1,1 @@
+//! Trains, quantizes and evaluates Fovea's models.

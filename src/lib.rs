@@ -1,0 +1,1 @@
+//! Offline screening of fundus photographs for blinding eye disease.
