@@ -1,1 +1,3 @@
 //! Trains, quantizes and evaluates Fovea's models.
+
+pub mod quantize;

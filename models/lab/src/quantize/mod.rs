@@ -1,0 +1,1 @@
+//! Turns a float ONNX network into an int8 graph.

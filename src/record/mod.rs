@@ -1,0 +1,1 @@
+//! Stored visits and captures.
