@@ -2,3 +2,4 @@
 
 pub mod display;
 pub mod serial;
+pub mod text;

@@ -1,0 +1,139 @@
+//! A recipe: everything that decides what a pack will be.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use fovea::preprocess::Preprocessing;
+use serde::{Deserialize, Serialize};
+
+/// One TOML file in `models/recipes`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Recipe {
+    /// The pack's name.
+    pub name: String,
+    /// How a photograph becomes the networks' input.
+    pub preprocess: Preprocessing,
+    /// Each output, and its weight in the loss.
+    pub outputs: BTreeMap<String, f32>,
+    /// What to train on.
+    pub data: Data,
+    /// The network that reads every photograph, then any second opinion.
+    pub networks: Vec<Network>,
+    /// How thresholds are chosen.
+    pub decision: Decision,
+}
+
+/// What to train on.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Data {
+    /// Sources to leave out of training and of choosing thresholds, to stand for unseen cameras.
+    #[serde(default)]
+    pub leave_out: Vec<String>,
+    /// Sources whose `eye` column is not trusted.
+    #[serde(default)]
+    pub ignore_eye_of: Vec<String>,
+    /// Unreadable copies to add, as a share of the real photographs.
+    pub spoiled_share: f32,
+    /// Drawn pictures of no retina to add, as a share of the real photographs.
+    pub drawn_share: f32,
+    /// How many training photographs set the int8 ranges.
+    pub calibration_photographs: usize,
+}
+
+/// One network of a pack.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Network {
+    /// Its architecture in timm.
+    pub name: String,
+    /// A later network of the recipe, whose scores this one also learns from.
+    pub teacher: Option<String>,
+    /// The trainer's settings, which the trainer checks.
+    pub training: toml::Table,
+}
+
+/// How thresholds are chosen on `val`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Decision {
+    /// The share of healthy eyes that get `no_referral`, each source counting equally.
+    pub healthy_cleared: f64,
+    /// The share of healthy eyes' photographs that the network may call unclear.
+    pub healthy_unclear: f64,
+    /// How much a missed case of each finding counts; 1 if it is not listed.
+    #[serde(default)]
+    pub miss_cost: BTreeMap<String, f64>,
+    /// How near a threshold, in log-odds, the first network must be for the second to run.
+    pub second_opinion_margin: f32,
+}
+
+impl Recipe {
+    /// Reads and checks a recipe.
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || toml::from_str::<Self>(&std::fs::read_to_string(path)?)?.checked();
+        read().with_context(|| format!("cannot use the recipe {}", path.display()))
+    }
+
+    fn checked(self) -> Result<Self> {
+        for name in self
+            .networks
+            .iter()
+            .map(|network| &network.name)
+            .chain([&self.name])
+        {
+            let is_plain = !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            ensure!(
+                is_plain,
+                "the name {name:?} becomes a file's, so it may hold only letters, digits, - and _"
+            );
+        }
+        ensure!(
+            (1..=2).contains(&self.networks.len()),
+            "it must have one or two networks"
+        );
+        for (index, network) in self.networks.iter().enumerate() {
+            let is_later = |name: &String| {
+                self.networks[index + 1..]
+                    .iter()
+                    .any(|later| later.name == *name)
+            };
+            ensure!(
+                !is_later(&network.name),
+                "two networks are named {}",
+                network.name
+            );
+            ensure!(
+                network.teacher.iter().all(is_later),
+                "the teacher of {} must be a later network",
+                network.name
+            );
+        }
+        let shares = [
+            self.decision.healthy_cleared,
+            self.decision.healthy_unclear,
+            self.data.spoiled_share.into(),
+            self.data.drawn_share.into(),
+        ];
+        ensure!(
+            shares.iter().all(|share| (0.0..=1.0).contains(share)),
+            "each share must be from 0 to 1"
+        );
+        ensure!(
+            self.data.calibration_photographs > 0,
+            "calibration_photographs must be at least 1"
+        );
+        for (name, &cost) in &self.decision.miss_cost {
+            ensure!(
+                self.outputs.contains_key(name) && cost > 0.0,
+                "miss_cost.{name} must be an output, and above 0"
+            );
+        }
+        Ok(self)
+    }
+}

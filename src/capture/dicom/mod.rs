@@ -1,0 +1,90 @@
+//! DICOM photographs: one frame, uncompressed or JPEG.
+
+mod dataset;
+mod pixels;
+
+use dicom_dictionary_std::{tags, uids};
+
+use super::jpeg::{self, Components};
+use super::{Capture, CaptureError, Format, Identity};
+use crate::Eye;
+use dataset::Dataset;
+
+/// The preamble and the magic number.
+pub(super) const HEADER_BYTES: usize = 132;
+
+/// Cameras that predate Ophthalmic Photography use the last two.
+const PHOTOGRAPHS: [&str; 4] = [
+    uids::OPHTHALMIC_PHOTOGRAPHY8_BIT_IMAGE_STORAGE,
+    uids::OPHTHALMIC_PHOTOGRAPHY16_BIT_IMAGE_STORAGE,
+    uids::VL_PHOTOGRAPHIC_IMAGE_STORAGE,
+    uids::SECONDARY_CAPTURE_IMAGE_STORAGE,
+];
+
+pub(super) fn has_magic(bytes: &[u8]) -> bool {
+    bytes
+        .get(..HEADER_BYTES)
+        .is_some_and(|header| header.ends_with(b"DICM"))
+}
+
+pub(super) fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
+    let (file, body) = Dataset::read_file_group(&bytes[HEADER_BYTES..])?;
+    let class = file.text(tags::MEDIA_STORAGE_SOP_CLASS_UID);
+    if let Some(class) = class.filter(|class| !PHOTOGRAPHS.contains(&class.as_str())) {
+        return Err(unsupported(format!(
+            "SOP class {class} is not a photograph"
+        )));
+    }
+    let syntax = file
+        .text(tags::TRANSFER_SYNTAX_UID)
+        .ok_or_else(|| damaged("it names no transfer syntax"))?;
+    let is_jpeg = match syntax.as_str() {
+        uids::IMPLICIT_VR_LITTLE_ENDIAN | uids::EXPLICIT_VR_LITTLE_ENDIAN => false,
+        uids::JPEG_BASELINE8_BIT | uids::JPEG_EXTENDED12_BIT => true,
+        _ => {
+            return Err(unsupported(format!(
+                "transfer syntax {syntax}; export it uncompressed or as baseline JPEG"
+            )));
+        }
+    };
+    let dataset = Dataset::read(body, &syntax)?;
+    if dataset.pixel_data.is_empty() {
+        return Err(CaptureError::Truncated(Format::Dicom));
+    }
+    if let Some(frames @ 2..) = dataset.number(tags::NUMBER_OF_FRAMES) {
+        return Err(unsupported(format!(
+            "it has {frames} frames; export one photograph a file"
+        )));
+    }
+    let photometric = dataset.text(tags::PHOTOMETRIC_INTERPRETATION);
+    let photometric =
+        photometric.ok_or_else(|| damaged("it names no photometric interpretation"))?;
+
+    let mut capture = if is_jpeg {
+        // The JPEG decoder converts YBR itself; converting again would turn the picture green.
+        let components = if photometric == "RGB" {
+            Components::RgbUnlessMarked
+        } else {
+            Components::AsMarked
+        };
+        jpeg::decode(&dataset.pixel_data.concat(), min_side, components)?
+    } else {
+        Capture::anonymous(pixels::decode(&dataset, &photometric)?, 1)
+    };
+    let laterality = dataset
+        .text(tags::IMAGE_LATERALITY)
+        .or_else(|| dataset.text(tags::LATERALITY));
+    capture.identity = Identity {
+        patient: dataset.text(tags::PATIENT_ID),
+        eye: laterality.as_deref().and_then(Eye::from_word),
+    };
+    Ok(capture)
+}
+
+fn damaged(cause: impl ToString) -> CaptureError {
+    CaptureError::damaged(Format::Dicom, cause)
+}
+
+fn unsupported(feature: impl ToString) -> CaptureError {
+    CaptureError::unsupported(Format::Dicom, feature)
+}

@@ -1,0 +1,102 @@
+//! Turns a camera's file into upright 8-bit RGB pixels, or says why it cannot.
+
+mod dicom;
+mod error;
+mod identity;
+mod jpeg;
+mod libjpeg;
+mod limits;
+mod raster;
+
+use image::{ImageFormat, RgbImage};
+
+pub use error::CaptureError;
+pub use identity::{Identity, patient_of_export_folder};
+pub use jpeg::encode_jpeg;
+pub use limits::{MAX_BYTES, read_file};
+
+/// The kinds of file that Fovea reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Baseline or progressive JPEG.
+    Jpeg,
+    /// PNG.
+    Png,
+    /// TIFF.
+    Tiff,
+    /// Windows bitmap.
+    Bmp,
+    /// A DICOM Part 10 file.
+    Dicom,
+}
+
+impl Format {
+    /// How many leading bytes [`Format::sniff`] looks at.
+    pub const SNIFFED_BYTES: usize = dicom::HEADER_BYTES;
+
+    /// Tells the format from a file's first bytes, since cameras and people misname files.
+    pub fn sniff(bytes: &[u8]) -> Option<Self> {
+        // DICOM comes first: its preamble may hold a TIFF header.
+        if dicom::has_magic(bytes) {
+            return Some(Self::Dicom);
+        }
+        match image::guess_format(bytes).ok()? {
+            ImageFormat::Jpeg => Some(Self::Jpeg),
+            ImageFormat::Png => Some(Self::Png),
+            ImageFormat::Tiff => Some(Self::Tiff),
+            ImageFormat::Bmp => Some(Self::Bmp),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Jpeg => "JPEG",
+            Self::Png => "PNG",
+            Self::Tiff => "TIFF",
+            Self::Bmp => "BMP",
+            Self::Dicom => "DICOM",
+        })
+    }
+}
+
+/// A decoded photograph.
+#[derive(Debug)]
+pub struct Capture {
+    /// The picture, upright.
+    pub pixels: RgbImage,
+    /// How many of the file's pixels lie along the side of one decoded pixel: 1, 2, 4 or 8.
+    pub reduction: u32,
+    /// The patient and eye that the file's own tags name.
+    pub identity: Identity,
+}
+
+impl Capture {
+    fn anonymous(pixels: RgbImage, reduction: u32) -> Self {
+        Self {
+            pixels,
+            reduction,
+            identity: Identity::default(),
+        }
+    }
+}
+
+/// Decodes a file. A JPEG is reduced in the DCT as far as leaves its short side `min_side` pixels.
+pub fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
+    if bytes.is_empty() {
+        return Err(CaptureError::Empty);
+    }
+    let format = Format::sniff(bytes).ok_or(CaptureError::NotAPhotograph)?;
+    let decode = || match format {
+        Format::Jpeg => jpeg::decode(bytes, min_side, jpeg::Components::AsMarked),
+        Format::Png => raster::decode(bytes, format, ImageFormat::Png),
+        Format::Tiff => raster::decode(bytes, format, ImageFormat::Tiff),
+        Format::Bmp => raster::decode(bytes, format, ImageFormat::Bmp),
+        Format::Dicom => dicom::decode(bytes, min_side),
+    };
+    // A decoder's panic on one file must not end a camp day.
+    std::panic::catch_unwind(decode)
+        .unwrap_or_else(|_| Err(CaptureError::damaged(format, "the decoder failed on it")))
+}

@@ -1,0 +1,95 @@
+//! What a pack says about itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::preprocess::Preprocessing;
+
+/// The pack format that this release writes, and the newest that it reads.
+pub const FORMAT: u32 = 1;
+
+/// Everything in a pack but its graphs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// The version of the pack's format.
+    pub format: u32,
+    /// The recipe that made the pack.
+    pub name: String,
+    /// How a photograph becomes the networks' input.
+    pub preprocess: Preprocessing,
+    /// The network that reads every photograph, then any second opinion.
+    pub networks: Vec<NetworkEntry>,
+    /// The probability at and above which each output is positive. An output that has no
+    /// threshold only helped training and is not reported.
+    pub thresholds: BTreeMap<String, f32>,
+    /// How near a threshold, in log-odds, the first network must be for the second to run.
+    pub second_opinion_margin: f32,
+    /// The data that the networks were fitted on.
+    pub trained_on: Vec<Source>,
+}
+
+/// One graph of a pack. It takes 8-bit RGB, channels last, and its first output is one logit
+/// for each of `outputs`. A second output, if any, maps the evidence for each across the picture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NetworkEntry {
+    /// The architecture, which also names the graph's file in the pack.
+    pub name: String,
+    /// What each logit means.
+    pub outputs: Vec<Output>,
+}
+
+/// One logit, and the line that turns it into calibrated log-odds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Output {
+    /// A finding, a [`Signal`](super::Signal), or any other class.
+    pub name: String,
+    /// Multiplies the logit.
+    pub scale: f32,
+    /// Is then added.
+    pub shift: f32,
+}
+
+/// A data set that a pack was trained on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// Its name in the label table.
+    pub name: String,
+    /// How many of its photographs were used.
+    pub photographs: usize,
+}
+
+impl Manifest {
+    /// Finds what would make the pack give no answer or a senseless one.
+    pub(super) fn check(&self) -> Result<(), String> {
+        if !(1..=2).contains(&self.networks.len()) {
+            return Err(format!(
+                "it has {} networks, not one or two",
+                self.networks.len()
+            ));
+        }
+        if self.thresholds.is_empty() {
+            return Err("it has no thresholds".into());
+        }
+        for (name, &threshold) in &self.thresholds {
+            if threshold <= 0.0 || threshold >= 1.0 {
+                return Err(format!(
+                    "the threshold for {name} is {threshold}, not between 0 and 1"
+                ));
+            }
+            let lacks =
+                |network: &&NetworkEntry| network.outputs.iter().all(|output| output.name != *name);
+            if let Some(network) = self.networks.iter().find(lacks) {
+                return Err(format!(
+                    "{name} has a threshold but is no output of {}",
+                    network.name
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! What the networks make of one photograph, and how two opinions become one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Manifest, NetworkEntry};
+use crate::triage::{Finding, Score};
+
+/// Outputs that are not findings but change the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// Severe or proliferative diabetic retinopathy, which makes a referral urgent.
+    SevereDr,
+    /// The photograph is of a right eye.
+    RightEye,
+    /// A grader would reject the photograph.
+    Unclear,
+    /// The picture is not of a retina.
+    NotRetina,
+    /// The optic disc is in view.
+    Disc,
+}
+
+impl Signal {
+    /// The output's name in a manifest.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SevereDr => "severe_dr",
+            Self::RightEye => "right_eye",
+            Self::Unclear => "unclear",
+            Self::NotRetina => "not_retina",
+            Self::Disc => "disc",
+        }
+    }
+}
+
+/// When the second network is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opinion {
+    /// When the first is near a threshold that could change the decision.
+    WhenUnsure,
+    /// For this photograph, whatever the first says.
+    Always,
+}
+
+/// A score for each output that has a threshold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    /// The scores, by output name.
+    pub scores: BTreeMap<String, Score>,
+    /// Whether the second network had a say.
+    pub second_opinion: bool,
+}
+
+type LogOdds<'a> = BTreeMap<&'a str, f32>;
+
+impl Reading {
+    /// Calibrates and combines raw logits. `logits_of` is asked for the first network's, and for
+    /// the second's only if they are needed.
+    pub fn new<E>(
+        manifest: &Manifest,
+        opinion: Opinion,
+        mut logits_of: impl FnMut(usize) -> Result<Vec<f32>, E>,
+    ) -> Result<Self, E> {
+        let mut odds = calibrate(&manifest.networks[0], &logits_of(0)?);
+        let doubt = match opinion {
+            Opinion::Always => 1.0,
+            Opinion::WhenUnsure => doubt(manifest, &odds),
+        };
+        let second = manifest.networks.get(1).filter(|_| doubt > 0.0);
+        if let Some(network) = second {
+            for (name, other) in calibrate(network, &logits_of(1)?) {
+                odds.entry(name)
+                    .and_modify(|own| *own += 0.5 * doubt * (other - *own));
+            }
+        }
+        let score = |(name, &threshold): (&String, &f32)| {
+            let probability = probability(odds[name.as_str()]);
+            (
+                name.clone(),
+                Score {
+                    probability,
+                    positive: probability >= threshold,
+                },
+            )
+        };
+        Ok(Self {
+            scores: manifest.thresholds.iter().map(score).collect(),
+            second_opinion: second.is_some(),
+        })
+    }
+
+    /// A finding's score, if the pack covers it.
+    pub fn finding(&self, finding: Finding) -> Option<Score> {
+        self.scores.get(finding.name()).copied()
+    }
+
+    /// A signal's score, if the pack has it.
+    pub fn signal(&self, signal: Signal) -> Option<Score> {
+        self.scores.get(signal.name()).copied()
+    }
+}
+
+/// The logistic function.
+pub fn probability(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+/// The inverse of [`probability`].
+pub fn log_odds(probability: f32) -> f32 {
+    (probability / (1.0 - probability)).ln()
+}
+
+fn calibrate<'a>(network: &'a NetworkEntry, logits: &[f32]) -> LogOdds<'a> {
+    let outputs = network.outputs.iter().zip(logits);
+    outputs
+        .map(|(output, logit)| (output.name.as_str(), output.scale * logit + output.shift))
+        .collect()
+}
+
+/// How much the second opinion counts: fully within half the margin, and fading to nothing at
+/// its edge, so that no probability jumps between two copies of a photograph.
+fn doubt(manifest: &Manifest, odds: &LogOdds) -> f32 {
+    let excess = |finding: Finding| {
+        Some(odds.get(finding.name())? - log_odds(*manifest.thresholds.get(finding.name())?))
+    };
+    // The finding furthest over its threshold decides; once one is clear, the others cannot matter.
+    let deciding = Finding::REFERABLE
+        .into_iter()
+        .filter_map(excess)
+        .fold(f32::NEG_INFINITY, f32::max);
+    match manifest.second_opinion_margin {
+        margin if margin > 0.0 => (2.0 - 2.0 * deciding.abs() / margin).clamp(0.0, 1.0),
+        _ => 0.0,
+    }
+}

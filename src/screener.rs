@@ -1,0 +1,182 @@
+//! The whole path of one photograph, from bytes to decision.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::Path;
+use std::time::Instant;
+
+use image::RgbImage;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::{self, Identity};
+use crate::model::{Model, Opinion, Pack, PackError, Reading, Signal};
+use crate::preprocess::Fundus;
+use crate::quality::{Defect, Measures, Quality};
+use crate::triage::{Decision, Findings, Score, Urgency, Verdict};
+use crate::{Eye, EyeSource};
+
+/// The network names the eye only when it is at least this sure.
+const EYE_CONFIDENCE: f32 = 0.9;
+
+/// The result for one photograph: a line of `fovea screen --json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Screening {
+    /// The file's path.
+    pub file: String,
+    /// What to do.
+    pub decision: Decision,
+    /// How soon, for a referral.
+    pub urgency: Option<Urgency>,
+    /// Why, in plain words.
+    pub reason: String,
+    /// The patient's ID, from a DICOM tag or the file's name.
+    pub patient: Option<String>,
+    /// The eye.
+    pub eye: Option<Eye>,
+    /// What named the eye.
+    pub eye_source: Option<EyeSource>,
+    /// The pack's [ID](Pack::id).
+    pub model: String,
+    /// How long screening took, in milliseconds.
+    pub ms: f64,
+    /// The scores, unless the photograph is unusable.
+    pub findings: Option<Findings>,
+    /// What is wrong with the photograph, even if it was referred.
+    pub defect: Option<Defect>,
+    /// Whether the second network had a say.
+    pub second_opinion: bool,
+    /// Only from a research pack, whose decision is not for patients: the score of each class.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub research: Option<BTreeMap<String, Score>>,
+}
+
+/// A result and the picture that it came from.
+#[derive(Clone, Debug)]
+pub struct Screened {
+    /// The result.
+    pub screening: Screening,
+    /// The cropped field in its own colours, if the file could be decoded.
+    pub photograph: Option<RgbImage>,
+}
+
+/// Screens photographs with one pack. Several threads can share it.
+pub struct Screener {
+    model: Model,
+}
+
+impl Screener {
+    /// Readies a pack.
+    pub fn new(pack: Pack) -> Result<Self, PackError> {
+        Ok(Self {
+            model: Model::load(pack)?,
+        })
+    }
+
+    /// The pack in use.
+    pub fn pack(&self) -> &Pack {
+        self.model.pack()
+    }
+
+    /// Reads and screens a file. Any failure is a result with [`Decision::Error`].
+    pub fn screen_file(&self, path: &Path, opinion: Opinion) -> Screened {
+        match capture::read_file(path) {
+            Ok(bytes) => self.screen(path, &bytes, opinion),
+            Err(error) => self.failure(path, &error),
+        }
+    }
+
+    /// Screens a file's bytes; its `name` may give the patient and eye.
+    pub fn screen(&self, name: &Path, bytes: &[u8], opinion: Opinion) -> Screened {
+        let started = Instant::now();
+        let mut screened = match Fundus::read(bytes, self.pack().manifest.preprocess.size()) {
+            Ok(fundus) => {
+                let (verdict, reading) = self.judge(&fundus, opinion);
+                let screening = self.describe(name, fundus.identity, verdict, reading);
+                Screened {
+                    screening,
+                    photograph: Some(fundus.photograph),
+                }
+            }
+            Err(error) => self.failure(name, &error),
+        };
+        screened.screening.ms = started.elapsed().as_micros() as f64 / 1000.0;
+        screened
+    }
+
+    /// The result for a file that could not be screened.
+    pub fn failure(&self, name: &Path, cause: &dyn Error) -> Screened {
+        Screened {
+            screening: self.describe(name, Identity::default(), Verdict::error(cause), None),
+            photograph: None,
+        }
+    }
+
+    fn judge(&self, fundus: &Fundus, opinion: Opinion) -> (Verdict, Option<Reading>) {
+        let quality = Quality::of(&Measures::of(fundus));
+        if let Quality::Unusable(defect) = quality {
+            return (Verdict::unusable(defect), None);
+        }
+        let manifest = &self.pack().manifest;
+        let input = manifest.preprocess.apply(fundus);
+        match Reading::new(manifest, opinion, |network| {
+            self.model.logits(network, &input)
+        }) {
+            Ok(reading) => (Verdict::new(quality, &reading), Some(reading)),
+            Err(error) => (Verdict::error(&error), None),
+        }
+    }
+
+    fn describe(
+        &self,
+        name: &Path,
+        tagged: Identity,
+        verdict: Verdict,
+        reading: Option<Reading>,
+    ) -> Screening {
+        let named = Identity::from_path(name);
+        let reading = reading.filter(|_| verdict.findings.is_some());
+        // The disc's side is what tells the eyes apart, and a poor photograph may not show it.
+        let seen = reading
+            .as_ref()
+            .filter(|_| verdict.decision != Decision::Retake)
+            .and_then(seen_eye);
+        let sources = [
+            (tagged.eye, EyeSource::Dicom),
+            (named.eye, EyeSource::Name),
+            (seen, EyeSource::Model),
+        ];
+        let (eye, eye_source) = sources
+            .into_iter()
+            .find_map(|(eye, source)| Some((eye?, source)))
+            .unzip();
+        Screening {
+            file: name.to_string_lossy().into_owned(),
+            decision: verdict.decision,
+            urgency: verdict.urgency,
+            reason: verdict.reason,
+            patient: tagged.patient.or(named.patient),
+            eye,
+            eye_source,
+            model: self.pack().id(),
+            ms: 0.0,
+            findings: verdict.findings,
+            defect: verdict.defect,
+            second_opinion: reading
+                .as_ref()
+                .is_some_and(|reading| reading.second_opinion),
+            research: self
+                .pack()
+                .is_research()
+                .then(|| reading.map(|reading| reading.scores).unwrap_or_default()),
+        }
+    }
+}
+
+fn seen_eye(reading: &Reading) -> Option<Eye> {
+    let right = reading.signal(Signal::RightEye)?.probability;
+    let sides = [(Eye::Right, right), (Eye::Left, 1.0 - right)];
+    sides
+        .into_iter()
+        .find(|side| side.1 >= EYE_CONFIDENCE)
+        .map(|side| side.0)
+}

@@ -1,0 +1,161 @@
+//! From a photograph's quality and scores to what the health worker should do.
+
+mod finding;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Reading, Signal};
+use crate::quality::{Defect, Quality};
+pub use finding::{Finding, Findings, Score};
+
+/// What to do about one photograph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// Send the patient to an eye doctor.
+    Refer,
+    /// A good photograph shows nothing that needs a doctor.
+    NoReferral,
+    /// Photograph the eye again.
+    Retake,
+    /// The file gave no picture.
+    Error,
+}
+
+/// How soon a referred patient should be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Urgency {
+    /// At the next free appointment.
+    Routine,
+    /// Ahead of routine referrals: the retinopathy looks severe or proliferative.
+    Urgent,
+}
+
+/// A decision with its grounds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    /// What to do.
+    pub decision: Decision,
+    /// How soon, for a referral.
+    pub urgency: Option<Urgency>,
+    /// Why, in plain words.
+    pub reason: String,
+    /// The scores, unless the photograph is unusable.
+    pub findings: Option<Findings>,
+    /// What is wrong with the photograph, even if it was referred.
+    pub defect: Option<Defect>,
+}
+
+impl Verdict {
+    /// The verdict on a photograph that says nothing about the eye.
+    pub fn unusable(defect: Defect) -> Self {
+        let reason = defect.advice().into();
+        Self {
+            decision: Decision::Retake,
+            urgency: None,
+            reason,
+            findings: None,
+            defect: Some(defect),
+        }
+    }
+
+    /// The verdict on a file that could not be screened.
+    pub fn error(cause: &dyn std::error::Error) -> Self {
+        Self {
+            decision: Decision::Error,
+            urgency: None,
+            reason: cause.to_string(),
+            findings: None,
+            defect: None,
+        }
+    }
+
+    /// Weighs the plain checks' `quality` with what the networks read.
+    pub fn new(quality: Quality, reading: &Reading) -> Self {
+        let says = |signal| reading.signal(signal).map(|score| score.positive);
+        if let Quality::Unusable(defect) = quality {
+            return Self::unusable(defect);
+        }
+        if says(Signal::NotRetina) == Some(true) {
+            return Self::unusable(Defect::NotFundus);
+        }
+        let disc_is_hidden = says(Signal::Disc) == Some(false);
+        let defect = quality
+            .defect()
+            .or((says(Signal::Unclear) == Some(true)).then_some(Defect::Unclear))
+            .or(disc_is_hidden.then_some(Defect::DiscNotInView));
+
+        let is_severe = says(Signal::SevereDr) == Some(true);
+        let mut findings: Findings = Finding::ALL
+            .map(|finding| (finding, reading.finding(finding)))
+            .into();
+        if disc_is_hidden {
+            findings.insert(Finding::Glaucoma, None);
+        }
+        // Each grade of retinopathy implies the milder ones, whatever their own scores say.
+        let mut implied = is_severe;
+        for grade in [Finding::ReferableDr, Finding::Dr] {
+            if let Some(Some(score)) = findings.get_mut(&grade) {
+                score.positive |= implied;
+                implied = score.positive;
+            }
+        }
+
+        let shows = |finding: &Finding| findings[finding].is_some_and(|score| score.positive);
+        let signs: Vec<_> = Finding::REFERABLE.into_iter().filter(shows).collect();
+        let (decision, urgency, reason) = match defect {
+            _ if !signs.is_empty() => {
+                let urgency = if is_severe {
+                    Urgency::Urgent
+                } else {
+                    Urgency::Routine
+                };
+                (
+                    Decision::Refer,
+                    Some(urgency),
+                    referral_reason(&signs, is_severe, defect, disc_is_hidden),
+                )
+            }
+            Some(defect) => (Decision::Retake, None, defect.advice().into()),
+            None if shows(&Finding::Dr) => (
+                Decision::NoReferral,
+                None,
+                format!("possible {}: check again in a year", Finding::Dr.words()),
+            ),
+            None => (
+                Decision::NoReferral,
+                None,
+                "no sign of disease that needs a doctor".into(),
+            ),
+        };
+        Self {
+            decision,
+            urgency,
+            reason,
+            findings: Some(findings),
+            defect,
+        }
+    }
+}
+
+fn referral_reason(
+    signs: &[Finding],
+    is_severe: bool,
+    defect: Option<Defect>,
+    disc_is_hidden: bool,
+) -> String {
+    let signs: Vec<_> = signs.iter().map(|sign| sign.words()).collect();
+    let mut reason = format!(
+        "signs of {}{}",
+        if is_severe { "severe " } else { "" },
+        signs.join(", ")
+    );
+    if defect.is_some_and(|defect| defect != Defect::DiscNotInView) {
+        reason += "; the photograph is poor and may hide more";
+    }
+    if disc_is_hidden {
+        reason += "; glaucoma was not assessed, as the optic disc is not in view";
+    }
+    reason
+}
