@@ -1,0 +1,216 @@
+//! AVX2 and AVX-512 VNNI, for the lab and for timing against other runtimes.
+//!
+//! Both multiply unsigned activations by signed weights, four to a lane.
+
+use std::arch::x86_64::*;
+
+use super::{Core, Cpu};
+use crate::engine::Panel;
+
+pub(super) fn detect() -> impl Iterator<Item = Cpu> {
+    let vnni = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
+    let avx2 = is_x86_feature_detected!("avx2");
+    [
+        vnni.then(|| Cpu::of::<Vnni>("avx512-vnni")),
+        avx2.then(|| Cpu::of::<Avx2>("avx2")),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// The part of [`Core`] that differs between the two only in the width of the intrinsics.
+macro_rules! either_width {
+    (
+        $features:literal, $vector:ty, splat: $splat:ident, shift: $shift:ident,
+        pack: [$pack32:ident, $pack16:ident], multiply: $multiply:ident, xor: $xor:ident,
+        zip: [$low8:ident, $high8:ident, $low16:ident, $high16:ident], $max:ident, $min:ident
+    ) => {
+        type Vector = $vector;
+        type Rescale = ([$vector; 4], [$vector; 2]);
+        type Column = [$vector; 4];
+
+        const LANES: usize = size_of::<$vector>() / 4;
+        const GROUP: usize = 4;
+        const FLIP: u8 = 0x80;
+
+        #[inline(never)]
+        #[target_feature(enable = $features)]
+        unsafe fn enter(work: impl FnOnce()) {
+            work();
+        }
+
+        #[inline(always)]
+        unsafe fn accumulate<const P: usize, const V: usize>(
+            sums: &mut [[$vector; V]; P],
+            inputs: [*const u8; P],
+            weights: *const i8,
+            depth: usize,
+        ) {
+            let mut at = 0;
+            loop {
+                for pixel in 0..P {
+                    let input = $splat(inputs[pixel].add(at).cast::<i32>().read_unaligned());
+                    for vector in 0..V {
+                        let weights = Self::load(weights.add((at * V + 4 * vector) * Self::LANES));
+                        sums[pixel][vector] = Self::dot(sums[pixel][vector], input, weights);
+                    }
+                }
+                at += Self::GROUP;
+                if at == depth {
+                    break;
+                }
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn rescale(shifts: [$vector; 4], [a, b, c, d]: [$vector; 4]) -> Self::Rescale {
+            (shifts, [$pack32(a, b), $pack32(c, d)])
+        }
+
+        #[inline(always)]
+        unsafe fn narrow(sums: [$vector; 4], (shifts, multipliers): &Self::Rescale) -> $vector {
+            let low = $pack32($shift(sums[0], shifts[0]), $shift(sums[1], shifts[1]));
+            let high = $pack32($shift(sums[2], shifts[2]), $shift(sums[3], shifts[3]));
+            let signed = $pack16(
+                $multiply(low, multipliers[0]),
+                $multiply(high, multipliers[1]),
+            );
+            $xor(signed, $splat(i32::from_ne_bytes([Self::FLIP; 4])))
+        }
+
+        #[inline(always)]
+        unsafe fn column([top, middle, bottom]: [$vector; 3]) -> Self::Column {
+            let (a, b) = ($low8(top, middle), $low8(bottom, $splat(0)));
+            let (c, d) = ($high8(top, middle), $high8(bottom, $splat(0)));
+            [$low16(a, b), $high16(a, b), $low16(c, d), $high16(c, d)]
+        }
+
+        #[inline(always)]
+        unsafe fn add_column(sums: &mut [$vector; 4], inputs: &Self::Column, taps: &Self::Column) {
+            for part in 0..4 {
+                sums[part] = Self::dot(sums[part], inputs[part], taps[part]);
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn max(a: $vector, b: $vector) -> $vector {
+            $max(a, b)
+        }
+
+        #[inline(always)]
+        unsafe fn min(a: $vector, b: $vector) -> $vector {
+            $min(a, b)
+        }
+    };
+}
+
+struct Vnni;
+
+impl Vnni {
+    #[inline(always)]
+    unsafe fn dot(sums: __m512i, inputs: __m512i, weights: __m512i) -> __m512i {
+        _mm512_dpbusd_epi32(sums, inputs, weights)
+    }
+
+    #[inline(always)]
+    fn lanes_in(bytes: usize) -> __mmask16 {
+        ((1u32 << (bytes / 4)) - 1) as __mmask16
+    }
+}
+
+impl Core for Vnni {
+    either_width!(
+        "avx512bw,avx512vnni", __m512i, splat: _mm512_set1_epi32, shift: _mm512_srav_epi32,
+        pack: [_mm512_packs_epi32, _mm512_packs_epi16], multiply: _mm512_mulhrs_epi16,
+        xor: _mm512_xor_si512,
+        zip: [
+            _mm512_unpacklo_epi8, _mm512_unpackhi_epi8, _mm512_unpacklo_epi16, _mm512_unpackhi_epi16
+        ],
+        _mm512_max_epu8, _mm512_min_epu8
+    );
+
+    unsafe fn run_panel(panel: &Panel) {
+        match panel.vectors {
+            4 => panel.run::<Self, 6, 2, 4>(),
+            2 => panel.run::<Self, 8, 4, 2>(),
+            _ => panel.run::<Self, 8, 4, 1>(),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_part(from: *const u8, bytes: usize) -> __m512i {
+        _mm512_maskz_loadu_epi32(Self::lanes_in(bytes), from.cast())
+    }
+
+    #[inline(always)]
+    unsafe fn store_part(to: *mut u8, bytes: usize, vector: __m512i) {
+        _mm512_mask_storeu_epi32(to.cast(), Self::lanes_in(bytes), vector);
+    }
+
+    #[inline(always)]
+    unsafe fn in_order(narrowed: __m512i) -> __m512i {
+        let order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+        _mm512_permutexvar_epi32(order, narrowed)
+    }
+}
+
+struct Avx2;
+
+impl Avx2 {
+    /// Widens the even and the odd bytes apart, because `vpmaddubsw` would saturate.
+    #[inline(always)]
+    unsafe fn dot(sums: __m256i, inputs: __m256i, weights: __m256i) -> __m256i {
+        let even = _mm256_madd_epi16(
+            _mm256_and_si256(inputs, _mm256_set1_epi16(0xff)),
+            _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(weights)),
+        );
+        let odd = _mm256_madd_epi16(
+            _mm256_srli_epi16::<8>(inputs),
+            _mm256_srai_epi16::<8>(weights),
+        );
+        _mm256_add_epi32(sums, _mm256_add_epi32(even, odd))
+    }
+}
+
+impl Core for Avx2 {
+    either_width!(
+        "avx2", __m256i, splat: _mm256_set1_epi32, shift: _mm256_srav_epi32,
+        pack: [_mm256_packs_epi32, _mm256_packs_epi16], multiply: _mm256_mulhrs_epi16,
+        xor: _mm256_xor_si256,
+        zip: [
+            _mm256_unpacklo_epi8, _mm256_unpackhi_epi8, _mm256_unpacklo_epi16, _mm256_unpackhi_epi16
+        ],
+        _mm256_max_epu8, _mm256_min_epu8
+    );
+
+    unsafe fn run_panel(panel: &Panel) {
+        match panel.vectors {
+            4 => panel.run::<Self, 2, 2, 4>(),
+            2 => panel.run::<Self, 4, 2, 2>(),
+            _ => panel.run::<Self, 4, 4, 1>(),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_part(from: *const u8, bytes: usize) -> __m256i {
+        if bytes == Self::BYTES {
+            Self::load(from)
+        } else {
+            _mm256_zextsi128_si256(_mm_loadu_si128(from.cast()))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_part(to: *mut u8, bytes: usize, vector: __m256i) {
+        if bytes == Self::BYTES {
+            _mm256_storeu_si256(to.cast(), vector);
+        } else {
+            _mm_storeu_si128(to.cast(), _mm256_castsi256_si128(vector));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn in_order(narrowed: __m256i) -> __m256i {
+        _mm256_permutevar8x32_epi32(narrowed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
+    }
+}

@@ -1,0 +1,191 @@
+//! Depthwise convolution: a fast 3×3, and a plain one for every other window.
+
+use super::conv::Constants;
+use super::{Job, Stage};
+use crate::cpu::{CHANNEL_BLOCK, Core};
+use crate::{Cpu, Filter, Rescale, Window};
+
+/// The filter's weights by tap and then channel, in a window of `size`.
+fn by_tap(filter: &Filter, size: [usize; 2], channels: usize) -> Vec<i8> {
+    let columns = filter.window.size[1];
+    let mut taps = vec![0; size[0] * size[1] * channels];
+    for (channel, row) in filter.rows().enumerate() {
+        for (tap, &weight) in row.iter().enumerate() {
+            taps[(tap / columns * size[1] + tap % columns) * channels + channel] = weight;
+        }
+    }
+    taps
+}
+
+/// A window of at most 3×3 that moves one or two pixels at a time.
+pub(super) struct Depthwise3x3 {
+    taps: Vec<i8>,
+    constants: Constants,
+}
+
+impl Depthwise3x3 {
+    /// The kernel and its window, which is the filter's grown to 3×3, if the filter suits it.
+    pub fn new(cpu: Cpu, filter: &Filter) -> Option<(Self, Window)> {
+        let Window {
+            size,
+            stride,
+            after,
+            ..
+        } = filter.window;
+        if size[0].max(size[1]) > 3 || stride[1] > 2 {
+            return None;
+        }
+        let bytes = 4 * cpu.lanes;
+        let channels = filter.bias.len().next_multiple_of(bytes);
+        // The order that `Core::narrow` undoes.
+        let order = (0..channels).map(|at| {
+            let (vector, lane) = (at % bytes / cpu.lanes, at % cpu.lanes);
+            at / bytes * bytes + lane / 4 * 16 + vector * 4 + lane % 4
+        });
+        let kernel = Self {
+            taps: by_tap(filter, [3, 3], channels),
+            constants: Constants::new(cpu, filter, order),
+        };
+        let after = [after[0] + 3 - size[0], after[1] + 3 - size[1]];
+        Some((
+            kernel,
+            Window {
+                size: [3, 3],
+                after,
+                ..filter.window
+            },
+        ))
+    }
+
+    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &Job) {
+        let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
+        for first in (0..channels).step_by(C::BYTES) {
+            let bytes = C::BYTES.min(channels - first);
+            match stage.window.stride[1] {
+                1 => C::enter(
+                    #[inline(always)]
+                    || self.slide::<C, 1>(stage, job, first, bytes),
+                ),
+                _ => C::enter(
+                    #[inline(always)]
+                    || self.slide::<C, 2>(stage, job, first, bytes),
+                ),
+            }
+        }
+    }
+
+    /// One vector of channels. Columns stay in registers as the window moves, so each is read once.
+    #[inline(always)]
+    unsafe fn slide<C: Core, const STRIDE: usize>(
+        &self,
+        stage: &Stage,
+        job: &Job,
+        first: usize,
+        bytes: usize,
+    ) {
+        let (bias, rescale) = self.constants.load::<C, 4>(first);
+        let tap =
+            |index: usize| C::load(self.taps.as_ptr().add(index * self.taps.len() / 9 + first));
+        let taps = [
+            C::column([tap(0), tap(3), tap(6)]),
+            C::column([tap(1), tap(4), tap(7)]),
+            C::column([tap(2), tap(5), tap(8)]),
+        ];
+        let (input, output) = (job.input.skip(first), job.output.skip(first));
+        for y in job.rows.clone() {
+            let row = |tap| input.row_under(&stage.window, y, tap);
+            let rows = [row(0), row(1), row(2)];
+            let (mut from, mut to, mut left) = (0, output.row(y), stage.output.width);
+            // Macros, because a closure would not inherit the instruction set.
+            macro_rules! next_column {
+                () => {{
+                    let column = C::column([
+                        C::load_part(rows[0].add(from), bytes),
+                        C::load_part(rows[1].add(from), bytes),
+                        C::load_part(rows[2].add(from), bytes),
+                    ]);
+                    from += input.pitch;
+                    column
+                }};
+            }
+            macro_rules! emit {
+                ($a:ident, $b:ident, $c:ident) => {
+                    let mut sums = bias;
+                    C::add_column(&mut sums, &$a, &taps[0]);
+                    C::add_column(&mut sums, &$b, &taps[1]);
+                    C::add_column(&mut sums, &$c, &taps[2]);
+                    C::store_part(to, bytes, C::narrow(sums, &rescale));
+                    left -= 1;
+                    if left == 0 {
+                        break;
+                    }
+                    to = to.add(output.pitch);
+                };
+            }
+            // Unrolled until the columns are back in the registers they started in.
+            let mut a = next_column!();
+            if STRIDE == 1 {
+                let mut b = next_column!();
+                loop {
+                    let c = next_column!();
+                    emit!(a, b, c);
+                    a = next_column!();
+                    emit!(b, c, a);
+                    b = next_column!();
+                    emit!(c, a, b);
+                }
+            } else {
+                loop {
+                    let (b, c) = (next_column!(), next_column!());
+                    emit!(a, b, c);
+                    let b = next_column!();
+                    a = next_column!();
+                    emit!(c, b, a);
+                }
+            }
+        }
+    }
+}
+
+/// Any window. In the networks that matter this is only the final average.
+pub(super) struct Depthwise {
+    taps: Vec<i8>,
+    bias: Vec<i32>,
+    rescale: Vec<Rescale>,
+}
+
+impl Depthwise {
+    pub fn new(filter: &Filter) -> Self {
+        let taps = by_tap(filter, filter.window.size, filter.bias.len());
+        Self {
+            taps,
+            bias: filter.bias.clone(),
+            rescale: filter.rescale.clone(),
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &Job) {
+        let (window, channels) = (&stage.window, self.bias.len());
+        let mut sums = self.bias.clone();
+        for y in job.rows.clone() {
+            for x in 0..stage.output.width {
+                sums.copy_from_slice(&self.bias);
+                for (tap, weights) in self.taps.chunks_exact(channels).enumerate() {
+                    let row = job.input.row_under(window, y, tap / window.size[1]);
+                    let from =
+                        row.add((x * window.stride[1] + tap % window.size[1]) * job.input.pitch);
+                    let inputs = std::slice::from_raw_parts(from, channels);
+                    for ((sum, &input), &weight) in sums.iter_mut().zip(inputs).zip(weights) {
+                        let product = i16::from((input ^ C::FLIP) as i8) * i16::from(weight);
+                        *sum = sum.wrapping_add(product.into());
+                    }
+                }
+                let to = job.output.row(y).add(x * job.output.pitch);
+                for (channel, (&sum, rescale)) in sums.iter().zip(&self.rescale).enumerate() {
+                    *to.add(channel) = rescale.apply(sum) as u8 ^ C::FLIP;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The kernels that move or compare bytes, and the residual sum.
+
+use std::ptr::copy_nonoverlapping;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use super::{Job, Stage};
+use crate::Add;
+use crate::cpu::{CHANNEL_BLOCK, Core};
+
+/// Calls `work` with each output pixel's address in the input, the second input and the output.
+#[inline(always)]
+fn each_pixel(stage: &Stage, job: &Job, mut work: impl FnMut(*const u8, *const u8, *mut u8)) {
+    let Job {
+        input,
+        second,
+        output,
+        ..
+    } = *job;
+    for y in job.rows.clone() {
+        let rows = (input.row(y), second.row(y), output.row(y));
+        for x in 0..stage.output.width {
+            work(
+                rows.0.wrapping_add(x * input.pitch),
+                rows.1.wrapping_add(x * second.pitch),
+                rows.2.wrapping_add(x * output.pitch),
+            );
+        }
+    }
+}
+
+/// Copies, XORing with `flip`. Pixels need no room beyond their channels.
+#[inline(always)]
+pub(super) unsafe fn copy(stage: &Stage, job: &Job, flip: u8) {
+    let run = |from: *const u8, to: *mut u8, bytes: usize| {
+        for (to, from) in from_raw_parts_mut(to, bytes)
+            .iter_mut()
+            .zip(from_raw_parts(from, bytes))
+        {
+            *to = from ^ flip;
+        }
+    };
+    let channels = stage.output.channels;
+    if job.input.pitch == channels && job.output.pitch == channels {
+        for y in job.rows.clone() {
+            run(
+                job.input.row(y),
+                job.output.row(y),
+                stage.output.width * channels,
+            );
+        }
+    } else {
+        each_pixel(
+            stage,
+            job,
+            #[inline(always)]
+            |from, _, to| run(from, to, channels),
+        );
+    }
+}
+
+/// Lays each window out as one pixel, for inputs with too few channels to fill a vector.
+///
+/// Copies whole blocks, so it reads and writes up to a [`CHANNEL_BLOCK`] too far. Both planes
+/// must be rings, whose rows have that much to spare.
+#[inline(always)]
+pub(super) unsafe fn patches(stage: &Stage, job: &Job) {
+    let (window, channels, pitch) = (&stage.window, stage.input.channels, job.input.pitch);
+    let together = if pitch == channels { window.size[1] } else { 1 };
+    let (step, width) = (window.stride[1] * pitch, stage.output.width);
+    let (bytes, out_pitch) = (together * channels, job.output.pitch);
+    for y in job.rows.clone() {
+        let output = job.output.row(y);
+        for tap in (0..window.taps()).step_by(together) {
+            let row = job.input.row_under(window, y, tap / window.size[1]);
+            for done in (0..bytes).step_by(CHANNEL_BLOCK) {
+                let from = row.add(tap % window.size[1] * pitch + done);
+                let to = output.add(tap * channels + done);
+                for x in 0..width {
+                    copy_nonoverlapping(from.add(x * step), to.add(x * out_pitch), CHANNEL_BLOCK);
+                }
+            }
+        }
+    }
+}
+
+/// `low` and `high` hold whole channel blocks.
+#[inline(always)]
+pub(super) unsafe fn clamp<C: Core>(stage: &Stage, job: &Job, low: &[u8], high: &[u8]) {
+    let (width, input, output) = (stage.output.width, job.input, job.output);
+    for y in job.rows.clone() {
+        let (from, to) = (input.row(y), output.row(y));
+        for first in (0..low.len()).step_by(C::BYTES) {
+            let bytes = C::BYTES.min(low.len() - first);
+            let low = C::load_part(low.as_ptr().add(first), bytes);
+            let high = C::load_part(high.as_ptr().add(first), bytes);
+            for x in 0..width {
+                let value = C::load_part(from.add(x * input.pitch + first), bytes);
+                C::store_part(
+                    to.add(x * output.pitch + first),
+                    bytes,
+                    C::min(C::max(value, low), high),
+                );
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn max_pool<C: Core>(stage: &Stage, job: &Job) {
+    let (window, input, output) = (stage.window, job.input, job.output);
+    let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
+    for y in job.rows.clone() {
+        for tap in 0..window.size[0] {
+            let (row, out_row) = (input.row_under(&window, y, tap), output.row(y));
+            for first in (0..channels).step_by(C::BYTES) {
+                let bytes = C::BYTES.min(channels - first);
+                for x in 0..stage.output.width {
+                    let from = row.add(x * window.stride[1] * input.pitch + first);
+                    let to = out_row.add(x * output.pitch + first);
+                    let mut largest = C::load_part(if tap == 0 { from } else { to }, bytes);
+                    for column in 0..window.size[1] {
+                        largest =
+                            C::max(largest, C::load_part(from.add(column * input.pitch), bytes));
+                    }
+                    C::store_part(to, bytes, largest);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn concat(stage: &Stage, job: &Job) {
+    let (kept, added) = (
+        stage.input.channels,
+        stage.output.channels - stage.input.channels,
+    );
+    each_pixel(stage, job, |first, second, to| {
+        copy_nonoverlapping(first, to, kept);
+        copy_nonoverlapping(second, to.add(kept), added);
+    });
+}
+
+/// The terms of one block of channels, laid out for the compiler to vectorise.
+#[derive(Clone, Copy, Default)]
+pub(super) struct AddBlock {
+    first: [i16; CHANNEL_BLOCK],
+    second: [i16; CHANNEL_BLOCK],
+    bias: [i32; CHANNEL_BLOCK],
+}
+
+impl AddBlock {
+    pub fn new(terms: &[Add]) -> Self {
+        let mut block = Self::default();
+        for (lane, term) in terms.iter().enumerate() {
+            [block.first[lane], block.second[lane]] = term.multipliers;
+            block.bias[lane] = term.bias;
+        }
+        block
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn add<C: Core>(stage: &Stage, job: &Job, blocks: &[AddBlock]) {
+    type Bytes = [u8; CHANNEL_BLOCK];
+    for (index, &block) in blocks.iter().enumerate() {
+        each_pixel(
+            stage,
+            job,
+            #[inline(always)]
+            |first, second, to| {
+                let first = first.cast::<Bytes>().add(index).read();
+                let second = second.cast::<Bytes>().add(index).read();
+                let mut sums = [0; CHANNEL_BLOCK];
+                for lane in 0..CHANNEL_BLOCK {
+                    let term = Add {
+                        multipliers: [block.first[lane], block.second[lane]],
+                        bias: block.bias[lane],
+                    };
+                    let sum = term.apply(
+                        (first[lane] ^ C::FLIP) as i8,
+                        (second[lane] ^ C::FLIP) as i8,
+                    );
+                    sums[lane] = sum as u8 ^ C::FLIP;
+                }
+                to.cast::<Bytes>().add(index).write(sums);
+            },
+        );
+    }
+}

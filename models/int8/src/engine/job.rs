@@ -1,0 +1,70 @@
+//! What a kernel is asked to do: some rows of one stage.
+
+use std::ops::Range;
+
+use crate::Window;
+
+/// Rows of pixels in memory: a whole tensor, or a ring that holds its latest rows.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    pub start: *mut u8,
+    /// Bytes from one pixel to the next.
+    pub pitch: usize,
+    pub row_bytes: usize,
+    /// Rows held. In a ring, one more row after them is all padding.
+    pub slots: usize,
+    /// Rows of the whole tensor.
+    pub height: usize,
+}
+
+impl Plane {
+    /// The start of row `y`, or of the padding if there is no such row.
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> *mut u8 {
+        let slot = if y >= self.height {
+            self.slots
+        } else if y < self.slots {
+            y
+        } else {
+            y % self.slots
+        };
+        self.start.wrapping_add(slot * self.row_bytes)
+    }
+
+    /// The start of the row under row `tap` of `window`, when it makes output row `y`.
+    #[inline(always)]
+    pub fn row_under(&self, window: &Window, y: usize, tap: usize) -> *const u8 {
+        self.row((y * window.stride[0] + tap).wrapping_sub(window.before[0]))
+    }
+
+    /// The same rows, entered `bytes` later.
+    pub fn skip(self, bytes: usize) -> Self {
+        Self {
+            start: self.start.wrapping_add(bytes),
+            ..self
+        }
+    }
+}
+
+/// Addresses of pixels, kept between jobs for their allocations.
+#[derive(Default)]
+pub(super) struct Addresses {
+    pub inputs: Vec<*const u8>,
+    pub outputs: Vec<*mut u8>,
+}
+
+/// Some output rows of one stage.
+///
+/// # Safety
+///
+/// Whoever runs a job guarantees that `input` holds every row under the stage's window, padding
+/// included; that `second` holds `rows` if the stage has a second input; that `rows` of `output`
+/// are this job's alone; and that each pixel has room for its channels rounded up to a
+/// [`crate::cpu::CHANNEL_BLOCK`], except where a kernel says that it needs less.
+pub(crate) struct Job<'a> {
+    pub(super) input: Plane,
+    pub(super) second: Plane,
+    pub(super) output: Plane,
+    pub(super) rows: Range<usize>,
+    pub(super) addresses: &'a mut Addresses,
+}

@@ -1,0 +1,19 @@
+//! Runs layers strip by strip, on any [`crate::cpu::Core`]. Knows nothing of tract.
+//!
+//! [`Chain`] is the safe way in: it checks every size, and the kernels below rely on it.
+
+// A kernel is pointer arithmetic throughout, all under the one contract stated on `Job`.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
+
+mod aligned;
+mod chain;
+mod conv;
+mod depthwise;
+mod elementwise;
+mod job;
+mod stage;
+
+pub(crate) use chain::{Chain, Operand, Source, pitch};
+pub(crate) use conv::Panel;
+pub(crate) use job::Job;
+pub(crate) use stage::Stage;

@@ -1,0 +1,181 @@
+//! Turns a layer into the stages that compute it on one CPU.
+
+use anyhow::{Result, bail};
+
+use super::conv::Conv;
+use super::depthwise::{Depthwise, Depthwise3x3};
+use super::elementwise::{self, AddBlock};
+use super::{Job, pitch};
+use crate::cpu::{CHANNEL_BLOCK, Core, DEPTH_BLOCK};
+use crate::{Cpu, Element, Filter, Layer, Shape, Window};
+
+enum Kernel {
+    Copy { flip: u8 },
+    Patches,
+    Conv(Conv),
+    Depthwise3x3(Depthwise3x3),
+    Depthwise(Depthwise),
+    Clamp { low: Vec<u8>, high: Vec<u8> },
+    MaxPool,
+    Add(Vec<AddBlock>),
+    Concat,
+}
+
+/// One kernel with its packed parameters.
+pub(crate) struct Stage {
+    kernel: Kernel,
+    pub(super) window: Window,
+    pub(super) input: Shape,
+    pub(super) output: Shape,
+    /// Bytes from one pixel to the next in the ring that feeds this stage.
+    pub(super) input_pitch: usize,
+    /// One input pixel of padding, as stored.
+    pub(super) padding: Vec<u8>,
+}
+
+impl Stage {
+    fn new(kernel: Kernel, window: Window, input: Shape, output: Shape) -> Self {
+        let input_pitch = pitch(Element::Activation, input.channels);
+        Self {
+            kernel,
+            window,
+            input,
+            output,
+            input_pitch,
+            padding: Vec::new(),
+        }
+    }
+
+    /// Appends the stages of `layer`, whose shapes have been checked.
+    pub(super) fn push(
+        stages: &mut Vec<Self>,
+        cpu: Cpu,
+        layer: &Layer,
+        input: Shape,
+        output: Shape,
+    ) -> Result<()> {
+        let plain = |kernel| Self::new(kernel, layer.window(), input, output);
+        let mut stage = match layer {
+            // Taking 128 from an unsigned byte flips its top bit.
+            Layer::Center => plain(Kernel::Copy {
+                flip: 0x80 ^ cpu.flip,
+            }),
+            Layer::Conv(filter) => return Self::push_conv(stages, cpu, filter, input, output),
+            Layer::Clamp(bounds) => {
+                let side = |side: usize| {
+                    let mut bytes: Vec<u8> = bounds.iter().map(|b| cpu.stored(b[side])).collect();
+                    bytes.resize(pitch(Element::Activation, bounds.len()), 0);
+                    bytes
+                };
+                plain(Kernel::Clamp {
+                    low: side(0),
+                    high: side(1),
+                })
+            }
+            Layer::MaxPool(_) => plain(Kernel::MaxPool),
+            Layer::Add(terms) => plain(Kernel::Add(
+                terms.chunks(CHANNEL_BLOCK).map(AddBlock::new).collect(),
+            )),
+            Layer::Concat => plain(Kernel::Concat),
+            Layer::Dequantize(_) => bail!("dequantizing cannot be fused"),
+        };
+        if stage.window.is_padded() {
+            stage.padding = vec![cpu.stored(i8::MIN); input.channels];
+        }
+        stage.follow(stages);
+        Ok(())
+    }
+
+    fn push_conv(
+        stages: &mut Vec<Self>,
+        cpu: Cpu,
+        filter: &Filter,
+        input: Shape,
+        output: Shape,
+    ) -> Result<()> {
+        filter.check_headroom()?;
+        let window = filter.window;
+        let reading = |kernel, window, output| Self {
+            padding: filter
+                .padding
+                .iter()
+                .map(|&value| cpu.stored(value))
+                .collect(),
+            ..Self::new(kernel, window, input, output)
+        };
+        if filter.depthwise {
+            let (kernel, window) = match Depthwise3x3::new(cpu, filter) {
+                Some((kernel, window)) => (Kernel::Depthwise3x3(kernel), window),
+                None => (Kernel::Depthwise(Depthwise::new(filter)), window),
+            };
+            reading(kernel, window, output).follow(stages);
+        } else if window.taps() == 1 || input.channels.is_multiple_of(DEPTH_BLOCK) {
+            let conv = Conv::new(
+                cpu,
+                filter,
+                window.size,
+                pitch(Element::Activation, input.channels),
+            );
+            reading(Kernel::Conv(conv), window, output).follow(stages);
+        } else {
+            let patches = output.with_channels(window.taps() * input.channels);
+            reading(Kernel::Patches, window, patches).follow(stages);
+            let conv = Kernel::Conv(Conv::new(cpu, filter, [1, 1], 0));
+            let mut stage = Self::new(conv, Window::POINT, patches, output);
+            // A block copied too far must not reach the next pixel.
+            stage.input_pitch += CHANNEL_BLOCK;
+            stages.push(stage);
+        }
+        Ok(())
+    }
+
+    /// Joins `stages`, after a copy if it would be first but can only read a ring.
+    fn follow(mut self, stages: &mut Vec<Self>) {
+        let reads_across_pixels =
+            matches!(self.kernel, Kernel::Patches | Kernel::Conv(_)) && self.window.taps() > 1;
+        if stages.is_empty() && (self.window.is_padded() || reads_across_pixels) {
+            stages.push(Self::new(
+                Kernel::Copy { flip: 0 },
+                Window::POINT,
+                self.input,
+                self.input,
+            ));
+        }
+        if let (
+            Kernel::Patches,
+            Some(Self {
+                kernel: Kernel::Copy { .. },
+                ..
+            }),
+        ) = (&self.kernel, stages.last())
+        {
+            self.input_pitch = self.input.channels;
+        }
+        stages.push(self);
+    }
+
+    /// # Safety
+    ///
+    /// `C` is the core that the stage was made for, and the contract of [`Job`] holds.
+    pub(crate) unsafe fn run<C: Core>(&self, job: &mut Job) {
+        macro_rules! enter {
+            ($work:expr) => {
+                C::enter(
+                    #[inline(always)]
+                    || $work,
+                )
+            };
+        }
+        match &self.kernel {
+            Kernel::Conv(conv) => conv.run::<C>(self, job),
+            Kernel::Depthwise3x3(depthwise) => depthwise.run::<C>(self, job),
+            Kernel::Depthwise(depthwise) => enter!(depthwise.run::<C>(self, job)),
+            Kernel::Copy { flip } => enter!(elementwise::copy(self, job, *flip)),
+            Kernel::Patches => enter!(elementwise::patches(self, job)),
+            Kernel::Clamp { low, high } => enter!(elementwise::clamp::<C>(self, job, low, high)),
+            Kernel::MaxPool => enter!(elementwise::max_pool::<C>(self, job)),
+            Kernel::Add(blocks) => enter!(elementwise::add::<C>(self, job, blocks)),
+            Kernel::Concat => enter!(elementwise::concat(self, job)),
+        }
+    }
+}

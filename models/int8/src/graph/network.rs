@@ -1,0 +1,123 @@
+//! A stored graph, ready to run.
+
+use std::panic::catch_unwind;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use tract_core::internal::*;
+
+use super::fuse::fuse;
+use super::fused::Shared;
+use super::layer_op::operand_of;
+use super::nnef;
+use crate::{Cpu, Element, Shape};
+
+/// A graph from image bytes to `f32` outputs, planned by tract.
+///
+/// It runs on the current rayon pool, and may be run from several threads at once.
+pub struct Network {
+    plan: Arc<TypedSimplePlan>,
+    input: Shape,
+    shared: Arc<Shared>,
+}
+
+impl Network {
+    /// Loads what [`crate::write`] wrote, for the fastest kernels that this machine has.
+    pub fn load(nnef_tar: &[u8]) -> TractResult<Self> {
+        Self::load_for(nnef_tar, Cpu::best())
+    }
+
+    /// Loads what [`crate::write`] wrote, for the given kernels.
+    pub fn load_for(nnef_tar: &[u8], cpu: Cpu) -> TractResult<Self> {
+        // tract's parser panics on a few malformed graphs.
+        catch_unwind(|| Self::plan(&nnef::read(nnef_tar)?, cpu))
+            .unwrap_or_else(|_| bail!("the graph is malformed"))
+    }
+
+    fn plan(stored: &TypedModel, cpu: Cpu) -> TractResult<Self> {
+        ensure!(stored.inputs.len() == 1, "the graph must have one input");
+        let (element, input) = operand_of(stored.input_fact(0)?)?;
+        ensure!(
+            element == Element::Pixel,
+            "the graph's input must be unsigned bytes"
+        );
+        input.check()?;
+        for &output in &stored.outputs {
+            let datum = stored.outlet_fact(output)?.datum_type;
+            ensure!(
+                datum == DatumType::F32,
+                "the graph's outputs must be f32, not {datum:?}"
+            );
+        }
+        let shared = Arc::default();
+        let model = fuse(stored, cpu, &shared)?.into_optimized()?;
+        let options = RunOptions {
+            skip_order_opt_ram: true,
+            ..RunOptions::default()
+        };
+        Ok(Self {
+            plan: TypedSimplePlan::build(model, &options)?.into(),
+            input,
+            shared,
+        })
+    }
+
+    /// Height, width and channels of the image that it takes.
+    pub fn input_shape(&self) -> [usize; 3] {
+        [self.input.height, self.input.width, self.input.channels]
+    }
+
+    /// The graph's outputs, in order, for an image given row by row, channels last.
+    pub fn run(&self, pixels: &[u8]) -> TractResult<Vec<Tensor>> {
+        self.run_watched(pixels, |_, _| {})
+    }
+
+    /// Runs once and says how long each operator took.
+    pub fn profile(&self, pixels: &[u8]) -> TractResult<Vec<(String, Duration)>> {
+        let mut times = Vec::new();
+        self.run_watched(pixels, |node, time| {
+            times.push((node.op.name().into_owned(), time))
+        })?;
+        Ok(times)
+    }
+
+    fn run_watched(
+        &self,
+        pixels: &[u8],
+        mut watch: impl FnMut(&TypedNode, Duration) + Send,
+    ) -> TractResult<Vec<Tensor>> {
+        let Shape {
+            height,
+            width,
+            channels,
+        } = self.input;
+        ensure!(
+            pixels.len() == height * width * channels,
+            "the network takes {height}×{width}×{channels} bytes, not {}",
+            pixels.len()
+        );
+        let mut run = || {
+            let mut input = self.shared.take(&[1, height, width, channels])?;
+            input.as_bytes_mut().copy_from_slice(pixels);
+            let outputs = self.plan.spawn()?.run_plan_with_eval(
+                tvec![input.into()],
+                |context, state, node, inputs| {
+                    let start = Instant::now();
+                    let outputs = tract_core::plan::eval(context, state, node, inputs);
+                    watch(node, start.elapsed());
+                    outputs
+                },
+            )?;
+            Ok(outputs.into_iter().map(TValue::into_tensor).collect())
+        };
+        self.shared.running.fetch_add(1, Ordering::Relaxed);
+        // Entering the pool once is far cheaper than handing it each operator from outside.
+        let outputs = if rayon::current_num_threads() > 1 {
+            rayon::scope(|_| run())
+        } else {
+            run()
+        };
+        self.shared.running.fetch_sub(1, Ordering::Relaxed);
+        outputs
+    }
+}

@@ -1,0 +1,107 @@
+//! What the bytes of each channel stand for.
+//!
+//! Every channel has its own scale. That costs nothing when the network runs, because the next
+//! layer's weights absorb it.
+
+use super::statistics::Observed;
+
+pub(super) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// The value of a byte is `scale * byte + offset`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Encoding {
+    pub scale: f64,
+    pub offset: f64,
+}
+
+impl Encoding {
+    /// An encoding for each channel of a layer whose activation holds it within `bounds`.
+    pub fn choose(channels: &[Observed], [floor, ceiling]: [f32; 2]) -> Vec<Self> {
+        let bounded = |value: f32| value.max(floor).min(ceiling);
+        let mut spans: Vec<f32> = channels
+            .iter()
+            .map(|c| bounded(c.highest) - bounded(c.lowest))
+            .collect();
+        spans.sort_by(f32::total_cmp);
+        let least = (spans[spans.len() / 2] * knob("LEAST", 0.1))
+            .max(spans[spans.len() - 1] * 1e-3)
+            .max(1e-6);
+        let margin = knob("MARGIN", 0.1);
+        let encode = |channel: &Observed| {
+            let spare = margin * (channel.highest - channel.lowest) / 2.0;
+            // Zero stays in range, for padding.
+            let low = bounded((channel.lowest - spare).min(0.0));
+            let high = bounded((channel.highest + spare).max(0.0).max(low + least));
+            Self::spanning(low.into(), high.max(low + 1e-6).into(), [floor, ceiling])
+        };
+        channels.iter().map(encode).collect()
+    }
+
+    fn spanning(low: f64, high: f64, [floor, ceiling]: [f32; 2]) -> Self {
+        let scale = (high - low) / 255.0;
+        // Saturation is the activation, so an end that is a bound must not move.
+        let is_bound = low - scale < floor.into() || high + scale > ceiling.into();
+        let low = if is_bound {
+            low
+        } else {
+            (low / scale).round() * scale
+        };
+        Self {
+            scale,
+            offset: low + 128.0 * scale,
+        }
+    }
+
+    /// A coarser encoding whose lowest byte means the same, if this one is finer than `scale`.
+    pub fn at_least(self, scale: f64) -> Self {
+        let scale = self.scale.max(scale);
+        Self {
+            scale,
+            offset: self.value(-128.0) + 128.0 * scale,
+        }
+    }
+
+    pub fn value(self, byte: f64) -> f64 {
+        self.scale * byte + self.offset
+    }
+
+    /// The byte whose value is nearest.
+    pub fn byte(self, value: f64) -> i8 {
+        ((value - self.offset) / self.scale).round() as i8
+    }
+
+    /// The same bytes after `scale * value + offset`.
+    pub fn through(self, [scale, offset]: [f32; 2]) -> Self {
+        let scale = f64::from(scale);
+        Self {
+            scale: self.scale * scale,
+            offset: self.offset * scale + f64::from(offset),
+        }
+    }
+
+    /// The bytes to clamp to so that values stay within `bounds`, and what bytes then mean.
+    pub fn bounded(self, bounds: [f32; 2]) -> ([i8; 2], Self) {
+        let [floor, ceiling] = bounds.map(f64::from);
+        let (a, b) = (self.byte(floor), self.byte(ceiling));
+        if a == b {
+            return (
+                [a, a],
+                Self {
+                    scale: 0.0,
+                    offset: self.offset.max(floor).min(ceiling),
+                },
+            );
+        }
+        // Most values rest on the floor, so it is the floor that must be exact.
+        let error = floor - self.value(a.into());
+        let offset = self.offset
+            + if error.abs() <= self.scale.abs() {
+                error
+            } else {
+                0.0
+            };
+        ([a.min(b), a.max(b)], Self { offset, ..self })
+    }
+}
