@@ -6,18 +6,7 @@ mod reading;
 
 use std::sync::OnceLock;
 
-struct Network; //TEMP
-impl Network {
-    fn load(_: &[u8]) -> anyhow::Result<Self> {
-        anyhow::bail!("no")
-    }
-    fn input_shape(&self) -> [usize; 3] {
-        [0; 3]
-    }
-    fn run(&self, _: &[u8]) -> anyhow::Result<Vec<tract_core::prelude::Tensor>> {
-        anyhow::bail!("no")
-    }
-} //TEMP
+use fovea_int8::Network;
 use image::RgbImage;
 
 pub use manifest::{FORMAT, Manifest, NetworkEntry, Output, Source};

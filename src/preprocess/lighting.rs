@@ -9,6 +9,7 @@ const CELLS: usize = 64;
 /// Added to a brightness before dividing by it, so that noise in a shadow stays small.
 const SHADOW_LEVEL: f32 = 10.0;
 const GREY: u8 = 128;
+const HALF_RANGE: f32 = 127.0;
 
 fn inside<'a>(pixels: &'a RgbImage, spans: &'a [Range<usize>]) -> impl Iterator<Item = &'a [u8]> {
     pixels
@@ -34,12 +35,12 @@ pub(super) fn flatten(pixels: &mut RgbImage, spans: &[Range<usize>], sigma: f32,
     let size = spans.len();
     let lighting = local_lighting(pixels, spans, sigma);
     let taps: Vec<_> = (0..size).map(|at| cell_taps(at, size)).collect();
-    // Each cell becomes the slope and offsets of `output = slope * level + offset`.
+    // Each cell becomes the offsets and slope of `contrast = slope * level + offset`.
     let lines: Vec<[f32; 4]> = lighting
         .map(|Rgb([red, green, blue])| {
             // Green carries the lesions, so it counts most; red alone can be twice as bright.
-            let slope = gain / (0.25 * red + 0.75 * green + SHADOW_LEVEL);
-            let offset = |mean: f32| f32::from(GREY) + 0.5 - slope * mean;
+            let slope = gain / HALF_RANGE / (0.25 * red + 0.75 * green + SHADOW_LEVEL);
+            let offset = |mean: f32| -slope * mean;
             [offset(red), offset(green), offset(blue), slope]
         })
         .collect();
@@ -57,10 +58,15 @@ pub(super) fn flatten(pixels: &mut RgbImage, spans: &[Range<usize>], sigma: f32,
         for (pixel, &(cell, weight)) in row[span.clone()].iter_mut().zip(&taps[span.clone()]) {
             let line = blend(between[cell], between[cell + 1], weight);
             *pixel = std::array::from_fn(|channel| {
-                (line[3] * f32::from(pixel[channel]) + line[channel]) as u8
+                to_level(line[3] * f32::from(pixel[channel]) + line[channel])
             });
         }
     }
+}
+
+/// Bends strong contrast instead of clipping it, which would merge the optic cup with its rim.
+fn to_level(contrast: f32) -> u8 {
+    (f32::from(GREY) + 0.5 + HALF_RANGE * contrast / (1.0 + contrast.abs())) as u8
 }
 
 /// Each cell's mean colour over a Gaussian window, counting only pixels of the field.

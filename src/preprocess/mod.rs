@@ -31,7 +31,7 @@ pub enum Step {
     Flatten {
         /// The Gaussian's standard deviation, as a share of the side.
         sigma: f32,
-        /// The output levels for a difference as large as the local brightness.
+        /// Output levels for each unit of weak contrast; strong contrast is compressed.
         gain: f32,
     },
 }

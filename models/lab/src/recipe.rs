@@ -19,6 +19,8 @@ pub struct Recipe {
     pub outputs: BTreeMap<String, f32>,
     /// What to train on.
     pub data: Data,
+    /// A larger network that is trained first, for the others to learn from. It is not shipped.
+    pub teacher: Option<Network>,
     /// The network that reads every photograph, then any second opinion.
     pub networks: Vec<Network>,
     /// How thresholds are chosen.
@@ -44,13 +46,11 @@ pub struct Data {
 }
 
 /// One network of a pack.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Network {
     /// Its architecture in timm.
     pub name: String,
-    /// A later network of the recipe, whose scores this one also learns from.
-    pub teacher: Option<String>,
     /// The trainer's settings, which the trainer checks.
     pub training: toml::Table,
 }
@@ -79,8 +79,9 @@ impl Recipe {
 
     fn checked(self) -> Result<Self> {
         for name in self
-            .networks
+            .teacher
             .iter()
+            .chain(&self.networks)
             .map(|network| &network.name)
             .chain([&self.name])
         {
@@ -97,21 +98,11 @@ impl Recipe {
             (1..=2).contains(&self.networks.len()),
             "it must have one or two networks"
         );
-        for (index, network) in self.networks.iter().enumerate() {
-            let is_later = |name: &String| {
-                self.networks[index + 1..]
-                    .iter()
-                    .any(|later| later.name == *name)
-            };
+        if let [first, second] = &self.networks[..] {
             ensure!(
-                !is_later(&network.name),
+                first.name != second.name,
                 "two networks are named {}",
-                network.name
-            );
-            ensure!(
-                network.teacher.iter().all(is_later),
-                "the teacher of {} must be a later network",
-                network.name
+                first.name
             );
         }
         let shares = [

@@ -10,7 +10,7 @@ const SIZE: u32 = 128;
 /// A disc's radius at [`SIZE`], roughly.
 const RADIUS: f32 = 9.0;
 /// How far the best place must beat every other, in standard deviations.
-const MARGIN: f32 = 2.5;
+const MARGIN: f32 = 1.6;
 
 /// The disc's centre, as shares of the side.
 pub(super) fn find(fundus: &Fundus) -> Option<[f32; 2]> {
@@ -20,7 +20,7 @@ pub(super) fn find(fundus: &Fundus) -> Option<[f32; 2]> {
         },
         Step::Flatten {
             sigma: 0.08,
-            gain: 100.0,
+            gain: 80.0,
         },
     ];
     let flat = resize(

@@ -7,7 +7,7 @@ mod spoil;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
@@ -53,7 +53,7 @@ pub fn read_fundus(photograph: &Photograph, size: u32) -> Result<Fundus> {
 
 /// Writes each picture as RGB plus the field's mask into `pixels.rgba`, and a row for it into
 /// `table.json`. Does nothing if an earlier run has.
-pub fn write(recipe: &Recipe, photographs: &[&Photograph], folder: &Path) -> Result<PathBuf> {
+pub fn write(recipe: &Recipe, photographs: &[&Photograph], folder: &Path) -> Result<()> {
     work::cached(&folder.join(TABLE), || {
         let origins = origins(recipe, photographs);
         let progress = work::progress(
@@ -82,7 +82,7 @@ pub fn write(recipe: &Recipe, photographs: &[&Photograph], folder: &Path) -> Res
         file.sync_all()?;
         Ok(serde_json::to_vec(&rows)?)
     })?;
-    Ok(folder.into())
+    Ok(())
 }
 
 fn origins<'a>(recipe: &Recipe, photographs: &[&'a Photograph]) -> Vec<Origin<'a>> {

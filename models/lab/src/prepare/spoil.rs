@@ -4,10 +4,16 @@ use std::f32::consts::TAU;
 
 use fastrand::Rng;
 use fovea::preprocess::resize;
-use image::RgbImage;
+use image::{Rgb, RgbImage};
 
 pub(super) fn spoil(photograph: &RgbImage, rng: &mut Rng) -> RgbImage {
-    let mut picture = photograph.clone();
+    // The camera's field stop stays sharp when only the eye is out of focus.
+    let keeps_border = rng.u8(0..5) > 0;
+    let mut picture = if keeps_border {
+        without_border(photograph)
+    } else {
+        photograph.clone()
+    };
     match rng.u8(0..7) {
         // Out of focus.
         0 | 1 => picture = blur(&picture, between(rng, 0.008, 0.03)),
@@ -53,8 +59,7 @@ pub(super) fn spoil(photograph: &RgbImage, rng: &mut Rng) -> RgbImage {
     paint(&mut picture, |_, level, _| {
         level + noise * between(rng, -1.0, 1.0)
     });
-    // The field stop stays sharp when only the eye is out of focus.
-    if rng.u8(0..4) > 0 {
+    if keeps_border {
         picture
             .pixels_mut()
             .zip(photograph.pixels())
@@ -62,6 +67,27 @@ pub(super) fn spoil(photograph: &RgbImage, rng: &mut Rng) -> RgbImage {
             .for_each(|(now, was)| *now = *was);
     }
     picture
+}
+
+/// Spreads the field's colour over its border, so that no black is smeared into the rim.
+fn without_border(photograph: &RgbImage) -> RgbImage {
+    let mask = imageproc::map::map_pixels(photograph, |pixel| {
+        Rgb([if pixel.0 == [0; 3] { 0 } else { u8::MAX }; 3])
+    });
+    let (colours, weights) = (blur(photograph, 0.04), blur(&mask, 0.04));
+    let levels = photograph
+        .iter()
+        .zip(mask.iter())
+        .zip(colours.iter().zip(weights.iter()));
+    let mut filled = photograph.clone();
+    for (target, ((&level, &inside), (&colour, &weight))) in filled.iter_mut().zip(levels) {
+        *target = if inside > 0 {
+            level
+        } else {
+            (255.0 * f32::from(colour) / f32::from(weight.max(1))) as u8
+        };
+    }
+    filled
 }
 
 pub(super) fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {

@@ -1,0 +1,147 @@
+//! From trained float networks to a pack: quantize, calibrate, choose thresholds.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fovea::model::{FORMAT, Manifest, NetworkEntry, Output, Pack, Source};
+use fovea::triage::Finding;
+
+use crate::labels::Photograph;
+use crate::quantize::{FloatNetwork, PixelScaling};
+use crate::recipe::Recipe;
+use crate::scored::{self, Scored, Scoring};
+use crate::trainer::{ONNX, PIXEL_MEAN, PIXEL_STD};
+use crate::{tune, work};
+
+/// The bytes of the pack for the networks trained in `folders`.
+pub fn build(
+    recipe: &Recipe,
+    folders: &[PathBuf],
+    training: &[&Photograph],
+    val: &[&Photograph],
+) -> Result<Vec<u8>> {
+    let graphs = folders
+        .iter()
+        .map(|folder| quantized(recipe, folder, training))
+        .collect::<Result<Vec<_>>>()?;
+    let graphs: Vec<_> = graphs.iter().map(Vec::as_slice).collect();
+    let mut manifest = untuned(recipe, training);
+    tune::tune(
+        &mut manifest,
+        &recipe.decision,
+        &score_int8(recipe, folders, &graphs, val)?,
+    )?;
+    Ok(Pack::write(&manifest, &graphs)?)
+}
+
+/// Scores photographs with each of the int8 `graphs`.
+pub fn score_int8<'a>(
+    recipe: &'a Recipe,
+    folders: &[PathBuf],
+    graphs: &[&[u8]],
+    photographs: &[&'a Photograph],
+) -> Result<Vec<Scored<'a>>> {
+    let mut scoring = Scoring::new(photographs, &recipe.preprocess)?;
+    for (folder, graph) in folders.iter().zip(graphs) {
+        let network = fovea_int8::Network::load(graph)?;
+        scoring.add(folder, graph, |pixels| network.run(pixels))?;
+    }
+    Ok(scoring.scored)
+}
+
+/// Scores photographs with the float network in each folder.
+pub fn score_float<'a>(
+    recipe: &'a Recipe,
+    folders: &[PathBuf],
+    photographs: &[&'a Photograph],
+) -> Result<Vec<Scored<'a>>> {
+    let mut scoring = Scoring::new(photographs, &recipe.preprocess)?;
+    for folder in folders {
+        let network = float_network(folder)?;
+        scoring.add(folder, &std::fs::read(folder.join(ONNX))?, |pixels| {
+            network.run(pixels)
+        })?;
+    }
+    Ok(scoring.scored)
+}
+
+fn float_network(folder: &Path) -> Result<FloatNetwork> {
+    FloatNetwork::load(
+        &folder.join(ONNX),
+        PixelScaling {
+            mean: [PIXEL_MEAN; 3],
+            std: [PIXEL_STD; 3],
+        },
+    )
+}
+
+fn quantized(recipe: &Recipe, folder: &Path, training: &[&Photograph]) -> Result<Vec<u8>> {
+    let count = recipe.data.calibration_photographs;
+    work::cached(&folder.join(format!("int8-{count}.nnef.tar")), || {
+        let chosen = varied(training, count);
+        let inputs = scored::each(&chosen, &recipe.preprocess, "calibrating int8", |fundus| {
+            Ok(recipe.preprocess.apply(fundus))
+        })?;
+        let inputs: Vec<&[u8]> = inputs.iter().map(|input| input.as_ref()).collect();
+        let progress = work::progress(format!("quantizing in {}", folder.display()), inputs.len());
+        float_network(folder)?.quantize(&inputs, &progress)
+    })
+}
+
+/// Takes photographs from each source and set of findings in turn. A rare disease drives
+/// channels that nothing else does, and their range must not be clipped.
+fn varied<'a>(photographs: &[&'a Photograph], count: usize) -> Vec<&'a Photograph> {
+    let mut shuffled = photographs.to_vec();
+    fastrand::Rng::with_seed(0).shuffle(&mut shuffled);
+    let mut taken = BTreeMap::new();
+    shuffled.sort_by_cached_key(|photograph| {
+        let first_finding = Finding::REFERABLE
+            .iter()
+            .position(|finding| photograph.label(finding.name()) == Some(true));
+        *taken
+            .entry((&photograph.source, first_finding))
+            .and_modify(|turn| *turn += 1)
+            .or_insert(0)
+    });
+    shuffled.truncate(count);
+    shuffled
+}
+
+fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
+    let outputs: Vec<_> = recipe
+        .outputs
+        .keys()
+        .map(|name| Output {
+            name: name.clone(),
+            scale: 1.0,
+            shift: 0.0,
+        })
+        .collect();
+    let mut sources = BTreeMap::new();
+    training
+        .iter()
+        .for_each(|photograph| *sources.entry(&photograph.source).or_default() += 1);
+    Manifest {
+        format: FORMAT,
+        name: recipe.name.clone(),
+        preprocess: recipe.preprocess.clone(),
+        networks: recipe
+            .networks
+            .iter()
+            .map(|network| NetworkEntry {
+                name: network.name.clone(),
+                outputs: outputs.clone(),
+            })
+            .collect(),
+        thresholds: BTreeMap::new(),
+        second_opinion_margin: recipe.decision.second_opinion_margin,
+        trained_on: sources
+            .into_iter()
+            .map(|(name, photographs)| Source {
+                name: name.clone(),
+                photographs,
+            })
+            .collect(),
+    }
+}

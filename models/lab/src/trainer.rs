@@ -1,0 +1,105 @@
+//! Runs the PyTorch trainer, which travels inside this program.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::recipe::{Network, Recipe};
+use crate::work;
+
+/// A network's input is `(level - PIXEL_MEAN) / PIXEL_STD`.
+pub const PIXEL_MEAN: f32 = 128.0;
+/// See [`PIXEL_MEAN`].
+pub const PIXEL_STD: f32 = 64.0;
+/// The trained network, in its folder.
+pub const ONNX: &str = "network.onnx";
+
+macro_rules! sources {
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../train/", $path)))),*] };
+}
+
+const SOURCES: [(&str, &str); 11] = sources![
+    "pyproject.toml",
+    "fovea_train/__init__.py",
+    "fovea_train/__main__.py",
+    "fovea_train/camera.py",
+    "fovea_train/draws.py",
+    "fovea_train/fit.py",
+    "fovea_train/framing.py",
+    "fovea_train/job.py",
+    "fovea_train/lesson.py",
+    "fovea_train/network.py",
+    "fovea_train/pictures.py"
+];
+
+/// Trains the networks of one recipe.
+pub struct Trainer<'a> {
+    /// The recipe.
+    pub recipe: &'a Recipe,
+    /// The folder that holds every stage's folder.
+    pub work: &'a Path,
+    /// The folder of prepared pictures.
+    pub pictures: &'a Path,
+    /// An interpreter that has the trainer's packages. Without one, uv installs them.
+    pub python: Option<&'a Path>,
+}
+
+impl Trainer<'_> {
+    /// Describes a network's training in a folder of its own, which it returns.
+    pub fn plan(&self, network: &Network, teacher: Option<&Path>) -> Result<PathBuf> {
+        // Relative, so that the folder can move to a faster machine and back.
+        let sibling = |folder: &Path| Path::new("..").join(folder.file_name().unwrap_or_default());
+        let job = json!({
+            "architecture": network.name,
+            "training": network.training,
+            "size": self.recipe.preprocess.size(),
+            "outputs": self.recipe.outputs,
+            "pixel_mean": PIXEL_MEAN,
+            "pixel_std": PIXEL_STD,
+            "pictures": sibling(self.pictures),
+            "teacher": teacher.map(sibling),
+        });
+        let folder = work::folder(self.work, &network.name, &job)?;
+        work::write(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
+        Ok(folder)
+    }
+
+    /// Trains what was planned in a folder, from its checkpoint if it has one.
+    pub fn run(&self, folder: &Path) -> Result<()> {
+        log::info!("training in {}", folder.display());
+        let project = self.work.join("trainer");
+        std::fs::create_dir_all(project.join("fovea_train"))?;
+        for (path, source) in SOURCES {
+            work::write(&project.join(path), source.as_bytes())?;
+        }
+        let mut command = Command::new(self.python.unwrap_or("uv".as_ref()));
+        if self.python.is_none() {
+            command
+                .args(["run", "--project"])
+                .arg(&project)
+                .arg("python");
+        }
+        command
+            .args(["-m", "fovea_train"])
+            .arg(folder)
+            .env("PYTHONPATH", &project);
+        // Otherwise glibc maps and zeroes every large tensor afresh, which slows a CPU badly.
+        command.env("MALLOC_MMAP_MAX_", "0");
+        let program = command.get_program().display().to_string();
+        let status = command
+            .status()
+            .with_context(|| format!("cannot start {program}: install uv, or give --python"))?;
+        ensure!(
+            status.success(),
+            "the trainer stopped ({status}); the same command resumes it"
+        );
+        Ok(())
+    }
+}
+
+/// Whether the training planned in a folder has finished.
+pub fn is_trained(folder: &Path) -> bool {
+    folder.join(ONNX).exists()
+}

@@ -1,0 +1,187 @@
+//! Calibrates each output and chooses the thresholds together, on `val`, each source counting equally.
+
+mod calibrate;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use fovea::Opinion;
+use fovea::model::{Manifest, Signal, log_odds, probability};
+use fovea::triage::{Decision, Finding};
+
+use crate::labels::Photograph;
+use crate::recipe;
+use crate::scored::Scored;
+
+/// An output with fewer cases of either class than this is left uncalibrated.
+const FEWEST_CASES: usize = 10;
+/// The log-odds within which a threshold is sought.
+const RANGE: f32 = 12.0;
+
+/// Sets the calibration and thresholds of a manifest whose networks gave `val` its logits.
+pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) -> Result<()> {
+    let names: Vec<_> = manifest.networks[0]
+        .outputs
+        .iter()
+        .map(|output| output.name.clone())
+        .collect();
+    let has = |name: &&str| names.iter().any(|output| output == name);
+    let diseases: Vec<_> = Finding::ALL
+        .map(Finding::name)
+        .into_iter()
+        .chain([Signal::SevereDr.name()])
+        .filter(has)
+        .collect();
+    let signals = [
+        Signal::RightEye,
+        Signal::Unclear,
+        Signal::NotRetina,
+        Signal::Disc,
+    ]
+    .map(Signal::name);
+    manifest.thresholds = diseases
+        .iter()
+        .copied()
+        .chain(signals)
+        .filter(has)
+        .map(|name| (name.into(), 0.5))
+        .collect();
+
+    let mut prevalence = BTreeMap::new();
+    for &name in &diseases {
+        let known = weighted(val, |photograph| photograph.label(name).is_some());
+        let is_case = |scored: &Scored| scored.photograph.label(name) == Some(true);
+        let cases = known.iter().filter(|(scored, _)| is_case(scored)).count();
+        // One case of each class is imagined, so that the log-odds stay finite.
+        prevalence.insert(
+            name,
+            log_odds(
+                ((mean(&known, is_case) * known.len() as f64 + 1.0) / (known.len() as f64 + 2.0))
+                    as f32,
+            ),
+        );
+        if cases.min(known.len() - cases) < FEWEST_CASES {
+            log::warn!(
+                "val has {cases} cases of {name} in {} photographs, too few to calibrate it",
+                known.len()
+            );
+            continue;
+        }
+        let index = names
+            .iter()
+            .position(|output| output == name)
+            .expect("it is an output");
+        for (network, entry) in manifest.networks.iter_mut().enumerate() {
+            let case = |&(scored, weight): &(&Scored, f64)| {
+                (
+                    scored.logits[network][index].into(),
+                    is_case(scored),
+                    weight,
+                )
+            };
+            let [scale, shift] = calibrate::fit(&known.iter().map(case).collect::<Vec<_>>());
+            (entry.outputs[index].scale, entry.outputs[index].shift) = (scale as f32, shift as f32);
+        }
+    }
+
+    let healthy = weighted(val, Photograph::is_healthy);
+    ensure!(
+        !healthy.is_empty(),
+        "thresholds need val photographs with normal = 1, and there are none"
+    );
+    let unclear = Signal::Unclear.name();
+    if has(&unclear) {
+        let set = |manifest: &mut Manifest, odds| {
+            manifest
+                .thresholds
+                .insert(unclear.into(), probability(odds));
+        };
+        let passes = |scored: &Scored, manifest: &Manifest| {
+            !scored.reading(manifest, Opinion::Always).scores[unclear].positive
+        };
+        // A photograph that is more likely unreadable than not never clears an eye.
+        lowest(manifest, 0.0, set, |manifest| {
+            mean(&healthy, |scored| passes(scored, manifest)) >= 1.0 - goal.healthy_unclear
+        });
+    }
+
+    // Every finding needs the same evidence, a likelihood ratio, less the cost of missing it. For
+    // a given specificity that misses the least, and one free number cannot overfit a small `val`.
+    let set = |manifest: &mut Manifest, evidence: f32| {
+        for (&name, prior) in &prevalence {
+            let cost = goal
+                .miss_cost
+                .get(name)
+                .map_or(0.0, |cost| cost.ln() as f32);
+            manifest.thresholds.insert(
+                name.into(),
+                probability((prior + evidence - cost).clamp(-RANGE, RANGE)),
+            );
+        }
+    };
+    let cleared = |manifest: &Manifest| {
+        mean(&healthy, |scored| {
+            scored.verdict(manifest).decision == Decision::NoReferral
+        })
+    };
+    // Retakes count against the goal, but raising thresholds cannot mend them.
+    set(manifest, RANGE);
+    let goal = goal.healthy_cleared.min(0.95 * cleared(manifest));
+    lowest(manifest, RANGE, set, |manifest| cleared(manifest) >= goal);
+    log::info!(
+        "the thresholds clear {:.1}% of the healthy eyes in val",
+        100.0 * cleared(manifest)
+    );
+    Ok(())
+}
+
+/// Leaves the manifest `set` to the lowest log-odds that is enough, or else to `highest`.
+fn lowest(
+    manifest: &mut Manifest,
+    highest: f32,
+    set: impl Fn(&mut Manifest, f32),
+    is_enough: impl Fn(&Manifest) -> bool,
+) {
+    let (mut low, mut high) = (-RANGE, highest);
+    while high - low > 1e-3 {
+        let middle = (low + high) / 2.0;
+        set(manifest, middle);
+        *if is_enough(manifest) {
+            &mut high
+        } else {
+            &mut low
+        } = middle;
+    }
+    set(manifest, high);
+}
+
+/// The wanted photographs, with weights that average 1 and give each source the same total.
+fn weighted<'a>(
+    val: &'a [Scored],
+    wanted: impl Fn(&Photograph) -> bool,
+) -> Vec<(&'a Scored<'a>, f64)> {
+    let mut sources: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for scored in val.iter().filter(|scored| wanted(scored.photograph)) {
+        sources
+            .entry(&scored.photograph.source)
+            .or_default()
+            .push(scored);
+    }
+    let each = sources.values().map(Vec::len).sum::<usize>() as f64 / sources.len() as f64;
+    sources
+        .values()
+        .flat_map(|rows| {
+            rows.iter()
+                .map(|&scored| (scored, each / rows.len() as f64))
+        })
+        .collect()
+}
+
+fn mean(cases: &[(&Scored, f64)], holds: impl Fn(&Scored) -> bool) -> f64 {
+    cases
+        .iter()
+        .filter(|(scored, _)| holds(scored))
+        .map(|(_, weight)| weight)
+        .sum::<f64>()
+        / cases.len().max(1) as f64
+}

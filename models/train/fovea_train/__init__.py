@@ -1,0 +1,1 @@
+"""Back-propagation for fovea-lab: prepared pictures in, ONNX out."""

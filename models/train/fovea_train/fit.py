@@ -1,0 +1,122 @@
+"""The training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from tqdm import tqdm
+
+from .job import Job
+from .lesson import augment, label_loss, teacher_loss
+from .network import Network
+from .pictures import Pictures
+
+SECONDS_BETWEEN_CHECKPOINTS = 60
+STEPS_BETWEEN_AVERAGES = 8
+WARM_UP_SHARE = 0.05
+
+
+def fit(job: Job) -> None:
+    """Trains from the last checkpoint, if any, and saves the averaged weights."""
+    training = job.training
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.benchmark = True
+    torch.manual_seed(training.seed)
+    pictures = Pictures(job, device)
+    epoch_steps = len(pictures) // training.batch
+    if epoch_steps == 0:
+        raise ValueError(f"a batch of {training.batch} needs more than {len(pictures)} pictures")
+    steps = math.ceil(training.epochs * epoch_steps)
+
+    network = on_device(Network(job, pretrained=True), device)
+    decay = 1 - min(1, STEPS_BETWEEN_AVERAGES / (training.averaged_share * steps + 1))
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+    optimizer = optimizer_for(network, job)
+    loss_of = batch_loss(job, network, pictures)
+
+    parts = {"network": network, "averaged": averaged, "optimizer": optimizer}
+    checkpoint, first = job.folder / "checkpoint.pt", 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device)
+        first = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+    torch.manual_seed(training.seed * steps + first)
+
+    saved_at = time.monotonic()
+    progress = tqdm(range(first, steps), job.architecture, steps, initial=first, mininterval=5)
+    for step in progress:
+        epoch, position = divmod(step, epoch_steps)
+        if position == 0 or step == first:
+            batches = pictures.order(training.seed * steps + epoch).split(training.batch)
+        for group in optimizer.param_groups:
+            group["lr"] = training.learning_rate * schedule((step + 1) / (steps + 1))
+        loss = loss_of(batches[position])
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        if (steps - 1 - step) % STEPS_BETWEEN_AVERAGES == 0:
+            averaged.update_parameters(network)
+        if time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS or step + 1 == steps:
+            if not loss.isfinite():
+                raise ValueError(f"the loss is {loss} at step {step}: lower the learning rate")
+            progress.set_postfix(loss=loss.item())
+            states = {name: part.state_dict() for name, part in parts.items()}
+            save({"step": step + 1, **states}, checkpoint)
+            saved_at = time.monotonic()
+    save(averaged.module.state_dict(), job.weights_file)
+    checkpoint.unlink()
+
+
+def schedule(done: float) -> float:
+    return min(done / WARM_UP_SHARE, 0.5 + 0.5 * math.cos(math.pi * done))
+
+
+def on_device(network: Network, device: torch.device) -> Network:
+    return network.to(device, memory_format=torch.channels_last)
+
+
+def optimizer_for(network: Network, job: Job) -> torch.optim.Optimizer:
+    parameters = list(network.parameters())
+    groups = [
+        {"params": [p for p in parameters if p.ndim > 1]},
+        {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(groups, weight_decay=job.training.weight_decay, fused=True)
+
+
+def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tensor], Tensor]:
+    """Gives the function from a batch's indices to its loss."""
+    device = pictures.pixels.device
+    teacher = on_device(Network.trained(job.teacher), device) if job.teacher else None
+    weights = torch.tensor([*job.outputs.values()], device=device)
+    # No field reaches a corner of its square.
+    background = pictures.pixels[0, 0, 0, 0] / 255
+    prepare, student = (torch.compile(f, disable=not job.training.compile) for f in (augment, network))
+    if teacher and job.training.compile:
+        teacher.compile()
+
+    def loss_of(batch: Tensor) -> Tensor:
+        chosen = pictures.pixels[batch], pictures.labels[batch], pictures.discs[batch]
+        pixels, labels = prepare(job, *chosen, background)
+        with torch.autocast(device.type, torch.bfloat16):
+            logits, _ = student(pixels)
+            loss = label_loss(logits, labels)
+            if teacher:
+                taught = teacher_loss(logits, teacher(pixels)[0])
+                loss = torch.lerp(loss, taught, job.training.teacher_share)
+        return (loss * weights).sum(1).mean()
+
+    return loss_of
+
+
+def save(state: dict, path: Path) -> None:
+    """Writes whole or not at all, since a run may be killed at any moment."""
+    partial = path.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(path)

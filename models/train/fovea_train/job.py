@@ -1,0 +1,62 @@
+"""What fovea-lab asks for."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+
+@dataclass(frozen=True)
+class Training:
+    """A recipe's `[networks.training]` table."""
+
+    epochs: float
+    weights: str | None = None
+    batch: int = 32
+    learning_rate: float = 5e-4
+    weight_decay: float = 0.05
+    dropout: float = 0.2
+    drop_path: float = 0.0
+    pooling: Literal["log_mean_exp", "mean"] = "log_mean_exp"
+    balance: float = 0.5
+    averaged_share: float = 0.1
+    lighting: float = 1.0
+    teacher_share: float = 0.6
+    compile: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.pooling not in ("log_mean_exp", "mean"):
+            raise ValueError(f"pooling is {self.pooling!r}, not 'log_mean_exp' or 'mean'")
+        if self.epochs <= 0 or self.batch < 2:
+            raise ValueError("epochs must be above 0, and batch at least 2")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One network to train. Its results go into `folder`, beside `job.json`."""
+
+    folder: Path
+    architecture: str
+    size: int
+    outputs: dict[str, float]
+    pixel_mean: float
+    pixel_std: float
+    pictures: Path
+    training: Training
+    teacher: "Job | None"
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        job = json.loads((folder / "job.json").read_text())
+        return cls(
+            folder=folder,
+            pictures=folder / job.pop("pictures"),
+            training=Training(**job.pop("training")),
+            teacher=cls.read(folder / teacher) if (teacher := job.pop("teacher")) else None,
+            **job,
+        )
+
+    @property
+    def weights_file(self) -> Path:
+        return self.folder / "weights.pt"

@@ -1,0 +1,59 @@
+"""The prepared training pictures, and the order in which they are drawn."""
+
+import json
+import math
+from collections import Counter
+
+import torch
+from torch import Tensor
+
+from .job import Job
+
+FINDINGS = ("referable_dr", "severe_dr", "glaucoma", "cataract", "amd", "other", "unclear")
+
+
+class Pictures:
+    """Pixels as N x size x size x 4 bytes (RGB and the field's mask); unknown labels are NaN."""
+
+    def __init__(self, job: Job, device: torch.device) -> None:
+        rows = json.loads((job.pictures / "table.json").read_text())
+        shape = (len(rows), job.size, job.size, 4)
+        file = str(job.pictures / "pixels.rgba")
+        self.pixels = torch.from_file(file, size=math.prod(shape), dtype=torch.uint8)
+        self.pixels = self.pixels.view(shape).to(device)
+        labels = [[row["labels"].get(name, math.nan) for name in job.outputs] for row in rows]
+        self.labels = torch.tensor(labels, dtype=torch.float32, device=device)
+        self.discs = torch.tensor([row["disc"] or [math.nan] * 2 for row in rows], device=device)
+        self.repeats = repeats(rows, job.training.balance)
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def order(self, seed: int) -> Tensor:
+        """One epoch's indices: each picture as near to its number of repeats as can be."""
+        generator = torch.Generator().manual_seed(seed)
+        count = len(self)
+        shuffled = torch.randperm(count, generator=generator)
+        marks = torch.arange(count) + torch.rand(1, generator=generator)
+        drawn = torch.searchsorted(self.repeats[shuffled].cumsum(0), marks).clamp(max=count - 1)
+        return shuffled[drawn][torch.randperm(count, generator=generator)].to(self.pixels.device)
+
+
+def repeats(rows: list[dict], balance: float) -> Tensor:
+    """How often an epoch draws each picture: more for a small source and a rare finding.
+
+    Made-up pictures are drawn once, so the recipe's shares of them hold.
+    """
+    real = [row for row in rows if row["source"] is not None]
+    sources = Counter(row["source"] for row in real)
+    cases = {name: sum(row["labels"].get(name, 0) for row in real) for name in FINDINGS}
+    common = max(cases.values())
+
+    def weight(row: dict) -> float:
+        rarest = min((cases[name] for name in FINDINGS if row["labels"].get(name)), default=None)
+        # The cap keeps a few dozen photographs from being learnt by heart.
+        rarity = min(2 * common / rarest, 9) if rarest else 1
+        return float((rarity / math.sqrt(sources[row["source"]])) ** balance)
+
+    mean = sum(map(weight, real)) / len(real)
+    return torch.tensor([1 if row["source"] is None else weight(row) / mean for row in rows])
