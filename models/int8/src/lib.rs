@@ -5,7 +5,7 @@
 //! the CPU at hand. All arithmetic up to [`Layer::Dequantize`] is integer and exact, so every
 //! CPU and thread count gives the same bits.
 
-#![cfg_attr(not(feature = "tract"), allow(dead_code))]
+#![cfg_attr(not(feature = "tract"), allow(dead_code, unused_imports))]
 
 mod cpu;
 mod engine;

@@ -5,6 +5,10 @@
 // A core is nothing but intrinsics, all under the one contract stated on `Core`.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
+#[cfg(all(target_arch = "arm", target_os = "linux"))]
+mod armv7;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -131,6 +135,10 @@ impl Cpu {
         let mut found = Vec::new();
         #[cfg(target_arch = "x86_64")]
         found.extend(x86::detect());
+        #[cfg(target_arch = "aarch64")]
+        found.extend(neon::detect());
+        #[cfg(all(target_arch = "arm", target_os = "linux"))]
+        found.extend(armv7::detect());
         found.extend([Self::of::<portable::Portable>("portable")]);
         found
     }

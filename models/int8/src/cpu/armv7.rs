@@ -1,0 +1,161 @@
+//! 32-bit NEON, for a Pi 2 or a 32-bit system on a later one.
+//!
+//! Its intrinsics and vector types are not stable, so vectors stay in memory between short
+//! pieces of assembly. The arithmetic is that of plain ARMv8.0.
+
+use std::arch::asm;
+use std::ffi::c_ulong;
+use std::mem::MaybeUninit;
+
+use super::{Core, Cpu};
+use crate::engine::Panel;
+
+unsafe extern "C" {
+    safe fn getauxval(key: c_ulong) -> c_ulong;
+}
+
+pub(super) fn detect() -> Option<Cpu> {
+    const AT_HWCAP: c_ulong = 16;
+    const HWCAP_NEON: c_ulong = 1 << 12;
+    (getauxval(AT_HWCAP) & HWCAP_NEON != 0).then(|| Cpu::of::<Armv7>("neon-armv7"))
+}
+
+struct Armv7;
+
+type Vector = [i32; 4];
+
+/// Assembly that may use every vector register but q6 and q7.
+macro_rules! neon {
+    ($($line:literal),+; $($operands:tt)+) => {
+        asm!(
+            ".fpu neon", $($line,)+ $($operands)+,
+            out("d0") _, out("d1") _, out("d2") _, out("d3") _, out("d4") _, out("d5") _,
+            out("d6") _, out("d7") _, out("d8") _, out("d9") _, out("d10") _, out("d11") _,
+            out("q8") _, out("q9") _, out("q10") _, out("q11") _,
+            out("q12") _, out("q13") _, out("q14") _, out("q15") _,
+            options(nostack),
+        )
+    };
+}
+
+macro_rules! bytewise {
+    ($instruction:literal, $a:ident, $b:ident) => {{
+        let mut result = $a;
+        neon!(
+            "vld1.8 {{q0}}, [{a}]", "vld1.8 {{q1}}, [{b}]", $instruction, "vst1.8 {{q0}}, [{a}]";
+            a = in(reg) &raw mut result, b = in(reg) &raw const $b
+        );
+        result
+    }};
+}
+
+impl Core for Armv7 {
+    type Vector = Vector;
+    /// Four vectors of negated shifts, then two of 16-bit multipliers.
+    type Rescale = [Vector; 6];
+    type Column = [Vector; 3];
+
+    const LANES: usize = 4;
+    const GROUP: usize = 2;
+
+    unsafe fn run_panel(panel: &Panel) {
+        match panel.vectors {
+            4 => panel.run::<Self, 2, 2, 4>(),
+            _ => panel.run::<Self, 2, 2, 2>(),
+        }
+    }
+
+    /// Two pixels by eight channels at a time, which is what the registers hold.
+    #[inline(always)]
+    unsafe fn accumulate<const P: usize, const V: usize>(
+        sums: &mut [[Vector; V]; P],
+        inputs: [*const u8; P],
+        weights: *const i8,
+        depth: usize,
+    ) {
+        const { assert!(P == 2) };
+        let sums = sums.as_mut_ptr().cast::<Vector>();
+        for vector in (0..V).step_by(2) {
+            neon!(
+                "vld1.32 {{q8, q9}}, [{first}]", "vld1.32 {{q10, q11}}, [{second}]",
+                "2:",
+                "vld4.16 {{d0[], d1[], d2[], d3[]}}, [{a}]!",
+                "vld1.8 {{q4}}, [{weights}], {step}",
+                "vld4.16 {{d4[], d5[], d6[], d7[]}}, [{b}]!",
+                "vld1.8 {{q5}}, [{weights}], {step}",
+                "vmull.s8 q12, d8, d0", "vmull.s8 q13, d9, d0",
+                "vmull.s8 q14, d8, d4", "vmull.s8 q15, d9, d4",
+                "vld1.8 {{q4}}, [{weights}], {step}",
+                "vmlal.s8 q12, d10, d1", "vmlal.s8 q13, d11, d1",
+                "vmlal.s8 q14, d10, d5", "vmlal.s8 q15, d11, d5",
+                "vld1.8 {{q5}}, [{weights}], {step}",
+                "vmlal.s8 q12, d8, d2", "vmlal.s8 q13, d9, d2",
+                "vmlal.s8 q14, d8, d6", "vmlal.s8 q15, d9, d6",
+                "vmlal.s8 q12, d10, d3", "vmlal.s8 q13, d11, d3",
+                "vmlal.s8 q14, d10, d7", "vmlal.s8 q15, d11, d7",
+                "subs {depth}, {depth}, #8",
+                "vpadal.s16 q8, q12", "vpadal.s16 q9, q13",
+                "vpadal.s16 q10, q14", "vpadal.s16 q11, q15",
+                "bne 2b",
+                "vst1.32 {{q8, q9}}, [{first}]", "vst1.32 {{q10, q11}}, [{second}]";
+                first = in(reg) sums.add(vector), second = in(reg) sums.add(V + vector),
+                a = inout(reg) inputs[0] => _, b = inout(reg) inputs[1] => _,
+                weights = inout(reg) weights.add(8 * vector) => _, step = in(reg) 8 * V,
+                depth = inout(reg) depth => _
+            );
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn rescale(shifts: [Vector; 4], multipliers: [Vector; 4]) -> Self::Rescale {
+        let [a, b, c, d] = shifts.map(|shifts| shifts.map(|shift| -shift));
+        let [low, high] = bytemuck::cast(multipliers.map(|lanes| lanes.map(|lane| lane as i16)));
+        [a, b, c, d, low, high]
+    }
+
+    #[inline(always)]
+    unsafe fn narrow(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
+        let mut narrowed = MaybeUninit::<Vector>::uninit();
+        neon!(
+            "vldm {sums}, {{d0-d7}}", "vldm {rescale}, {{d16-d27}}",
+            "vshl.s32 q0, q0, q8", "vshl.s32 q1, q1, q9",
+            "vshl.s32 q2, q2, q10", "vshl.s32 q3, q3, q11",
+            "vqmovn.s32 d0, q0", "vqmovn.s32 d1, q1", "vqmovn.s32 d2, q2", "vqmovn.s32 d3, q3",
+            "vqrdmulh.s16 q0, q0, q12", "vqrdmulh.s16 q1, q1, q13",
+            "vqmovn.s16 d0, q0", "vqmovn.s16 d1, q1",
+            "vst1.8 {{q0}}, [{narrowed}]";
+            sums = in(reg) &raw const sums, rescale = in(reg) rescale,
+            narrowed = in(reg) narrowed.as_mut_ptr()
+        );
+        narrowed.assume_init()
+    }
+
+    #[inline(always)]
+    unsafe fn column(rows: [Vector; 3]) -> Self::Column {
+        rows
+    }
+
+    #[inline(always)]
+    unsafe fn add_column(sums: &mut [Vector; 4], inputs: &Self::Column, taps: &Self::Column) {
+        neon!(
+            "vldm {inputs}, {{d0-d5}}", "vldm {taps}, {{d6-d11}}", "vldm {sums}, {{d16-d23}}",
+            "vmull.s8 q12, d0, d6", "vmull.s8 q13, d1, d7",
+            "vmlal.s8 q12, d2, d8", "vmlal.s8 q13, d3, d9",
+            "vmlal.s8 q12, d4, d10", "vmlal.s8 q13, d5, d11",
+            "vaddw.s16 q8, q8, d24", "vaddw.s16 q9, q9, d25",
+            "vaddw.s16 q10, q10, d26", "vaddw.s16 q11, q11, d27",
+            "vstm {sums}, {{d16-d23}}";
+            sums = in(reg) sums, inputs = in(reg) inputs, taps = in(reg) taps
+        );
+    }
+
+    #[inline(always)]
+    unsafe fn max(a: Vector, b: Vector) -> Vector {
+        bytewise!("vmax.s8 q0, q0, q1", a, b)
+    }
+
+    #[inline(always)]
+    unsafe fn min(a: Vector, b: Vector) -> Vector {
+        bytewise!("vmin.s8 q0, q0, q1", a, b)
+    }
+}
