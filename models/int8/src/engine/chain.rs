@@ -82,7 +82,7 @@ impl Chain {
         let (mut stages, mut output, mut unused) = (Vec::new(), input, second);
         for layer in layers {
             let mut inputs = vec![output];
-            if matches!(layer, Layer::Add(_) | Layer::Concat) {
+            if layer.has_second_input() {
                 inputs.extend(unused.take());
             }
             output = layer.output(&inputs)?;

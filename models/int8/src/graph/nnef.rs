@@ -1,8 +1,10 @@
-//! The layers in tract's NNEF. Per-channel parameters travel as one table a layer, because
-//! tract's loading time grows with the square of the number of tensors.
+//! The layers in tract's NNEF.
+//!
+//! A layer is one short line, `out = fovea_int8_conv(input, "label")`, and its parameters are the
+//! tensors `label_window`, `label_weights` and so on. Declaring those as NNEF variables would
+//! triple the time to load, because tract's parser is slow.
 
 use tract_nnef::internal::*;
-use tract_nnef::ser::ints;
 
 use super::LayerOp;
 use crate::{Add, Filter, Layer, Rescale, Window};
@@ -12,60 +14,69 @@ const REGISTRY: &str = "fovea_int8";
 /// Serialises a graph of [`LayerOp`]s and tract's own operators as an uncompressed NNEF tar.
 /// The same graph always gives the same bytes.
 pub fn write(model: &TypedModel) -> TractResult<Vec<u8>> {
-    framework().write_to_tar_with_config(model, Vec::new(), false, true)
+    let framework = tract_nnef::nnef().with_registry(registry());
+    framework.write_to_tar_with_config(model, Vec::new(), false, true)
 }
 
 pub(super) fn read(mut tar: &[u8]) -> TractResult<TypedModel> {
-    framework().model_for_read(&mut tar)
+    // Not the default, which parses NNEF's standard library a second time for the writer's sake.
+    let framework = Nnef {
+        stdlib: Vec::new(),
+        registries: vec![
+            tract_nnef::ops::tract_nnef(),
+            tract_nnef::ops::tract_core(),
+            registry(),
+        ],
+        resource_loaders: vec![GraphNnefLoader.into_boxed(), DatLoader.into_boxed()],
+        allow_extended_identifier_syntax: false,
+        extern_all_constants: false,
+        lazy_weights: false,
+    };
+    framework.model_for_read(&mut tar)
 }
 
-fn framework() -> Nnef {
-    let tensor = |name| TypeName::Scalar.tensor().named(name);
-    let window =
-        || ["size", "stride", "before", "after"].map(|name| TypeName::Integer.array().named(name));
-    let filter = [
-        &window()[..],
-        &["weights", "channels", "padding"].map(tensor),
-    ]
-    .concat();
-    let primitives: [(&str, &[Parameter], ToTract); 8] = [
-        ("center", &[], |b, call| wire(b, call, Layer::Center)),
-        ("conv", &filter, |b, call| read_filter(b, call, false)),
-        ("depthwise", &filter, |b, call| read_filter(b, call, true)),
-        ("clamp", &[tensor("channels")], |b, call| {
-            let bounds = read_table(b, call, "channels")?;
-            wire(b, call, Layer::Clamp(bounds))
-        }),
-        ("max_pool", &window(), |b, call| {
-            let window = read_window(b, call)?;
-            wire(b, call, Layer::MaxPool(window))
-        }),
-        ("add", &[tensor("second"), tensor("channels")], read_add),
-        ("concat", &[tensor("second")], |b, call| {
-            wire(b, call, Layer::Concat)
-        }),
-        ("dequantize", &[tensor("channels")], |b, call| {
-            let lines = read_table(b, call, "channels")?;
-            wire(b, call, Layer::Dequantize(lines))
-        }),
-    ];
+fn registry() -> Registry {
+    let tensor = TypeName::Scalar.tensor();
     let mut registry = Registry::new(REGISTRY);
-    for (name, parameters, read) in primitives {
-        let parameters = [&[tensor("input")], parameters].concat();
-        let results = [("output", TypeName::Scalar.tensor())];
-        registry.register_primitive(format!("{REGISTRY}_{name}"), &parameters, &results, read);
+    for name in [
+        "center",
+        "conv",
+        "depthwise",
+        "clamp",
+        "max_pool",
+        "add",
+        "concat",
+        "dequantize",
+    ] {
+        let mut parameters = vec![tensor.clone().named("input")];
+        if matches!(name, "add" | "concat") {
+            parameters.push(tensor.clone().named("second"));
+        }
+        parameters.push(TypeName::String.named("label"));
+        let results = [("output", tensor.clone())];
+        registry.register_primitive(format!("{REGISTRY}_{name}"), &parameters, &results, load);
     }
     registry.register_dumper(dump);
-    tract_nnef::nnef().with_registry(registry)
+    registry
 }
 
 fn table<T: Datum + Copy, const N: usize>(rows: &[[T; N]]) -> TractResult<Tensor> {
     Tensor::from_shape(&[rows.len(), N], rows.as_flattened())
 }
 
-fn dump(ast: &mut IntoAst, node: &TypedNode, op: &LayerOp) -> TractResult<Option<Arc<RValue>>> {
+fn tensors_of(layer: &Layer) -> TractResult<Vec<(&'static str, Tensor)>> {
     let mut tensors = Vec::new();
-    match &*op.0 {
+    if layer.window() != Window::POINT {
+        let Window {
+            size,
+            stride,
+            before,
+            after,
+        } = layer.window();
+        let pairs = [size, stride, before, after].map(|pair| pair.map(|pixels| pixels as u32));
+        tensors.push(("window", table(&pairs)?));
+    }
+    match layer {
         Layer::Center | Layer::Concat | Layer::MaxPool(_) => {}
         Layer::Conv(filter) => {
             let shape = [
@@ -73,164 +84,149 @@ fn dump(ast: &mut IntoAst, node: &TypedNode, op: &LayerOp) -> TractResult<Option
                 filter.rows().next().map_or(0, <[i8]>::len),
             ];
             tensors.push(("weights", Tensor::from_shape(&shape, &filter.weights)?));
-            let rows = filter.bias.iter().zip(&filter.rescale);
-            let rows: Vec<_> = rows
-                .map(|(&b, r)| [b, r.shift.into(), r.multiplier.into()])
-                .collect();
-            let sums_only = filter.bias.as_chunks::<1>().0;
-            tensors.push((
-                "channels",
-                if rows.is_empty() {
-                    table(sums_only)?
-                } else {
-                    table(&rows)?
-                },
-            ));
-            if filter.window.is_padded() {
-                tensors.push(("padding", table(filter.padding.as_chunks::<1>().0)?));
+            tensors.push(("bias", tensor1(&filter.bias)));
+            if !filter.rescale.is_empty() {
+                let row = |rescale: &Rescale| [rescale.shift.into(), rescale.multiplier];
+                tensors.push((
+                    "rescale",
+                    table(&filter.rescale.iter().map(row).collect::<Vec<_>>())?,
+                ));
+            }
+            if !filter.padding.is_empty() {
+                tensors.push(("padding", tensor1(&filter.padding)));
             }
         }
-        Layer::Clamp(bounds) => tensors.push(("channels", table(bounds)?)),
+        Layer::Clamp(bounds) => tensors.push(("bounds", table(bounds)?)),
         Layer::Add(terms) => {
-            let row = |&Add {
-                           multipliers: [a, b],
-                           bias,
-                       }| [bias, a.into(), b.into()];
-            tensors.push((
-                "channels",
-                table(&terms.iter().map(row).collect::<Vec<_>>())?,
-            ));
+            let (multipliers, bias): (Vec<_>, Vec<_>) = terms
+                .iter()
+                .map(|term| (term.multipliers, term.bias))
+                .unzip();
+            tensors.extend([
+                ("multipliers", table(&multipliers)?),
+                ("bias", tensor1(&bias)),
+            ]);
         }
-        Layer::Dequantize(lines) => tensors.push(("channels", table(lines)?)),
+        Layer::Dequantize(lines) => tensors.push(("lines", table(lines)?)),
     }
+    Ok(tensors)
+}
 
-    let mut named = Vec::new();
-    if let Layer::Conv(Filter { window, .. }) | Layer::MaxPool(window) = &*op.0 {
-        let Window {
-            size,
-            stride,
-            before,
-            after,
-        } = window;
-        let pairs = [
-            ("size", size),
-            ("stride", stride),
-            ("before", before),
-            ("after", after),
-        ];
-        named.extend(pairs.map(|(name, pair)| (name, ints(pair))));
+fn dump(ast: &mut IntoAst, node: &TypedNode, op: &LayerOp) -> TractResult<Option<Arc<RValue>>> {
+    let label = format!("layer{}", node.id);
+    for (name, tensor) in tensors_of(&op.0)? {
+        ast.tensors
+            .insert(Identifier(format!("{label}_{name}")), Arc::new(tensor));
     }
-    for (name, tensor) in tensors {
-        let variable = ast.konst_variable(format!("{}_{name}", node.name), &Arc::new(tensor))?;
-        named.push((name, (*variable).clone()));
-    }
-    let inputs: Vec<_> = node
+    let mut arguments: Vec<_> = node
         .inputs
         .iter()
         .map(|input| ast.mapping[input].clone())
         .collect();
+    arguments.push(string(label).into());
     Ok(Some(invocation(
         format!("{REGISTRY}_{}", op.0.name()),
-        &inputs,
-        &named,
+        &arguments,
+        &[],
     )))
 }
 
-fn wire(builder: &mut ModelBuilder, call: &ResolvedInvocation, layer: Layer) -> TractResult<Value> {
+/// The tensors of one layer. A missing one reads as empty, and the layer's own checks catch it.
+struct Stored<'a> {
+    tensors: &'a HashMap<Identifier, Arc<Tensor>>,
+    label: String,
+}
+
+impl Stored<'_> {
+    fn list<T: Datum + Copy>(&self, name: &str) -> TractResult<Vec<T>> {
+        let Some(tensor) = self
+            .tensors
+            .get(&Identifier(format!("{}_{name}", self.label)))
+        else {
+            return Ok(Vec::new());
+        };
+        Ok(tensor.try_as_plain_ram()?.as_slice()?.to_vec())
+    }
+
+    fn pairs<T: Datum + Copy>(&self, name: &str) -> TractResult<Vec<[T; 2]>> {
+        let list = self.list(name)?;
+        ensure!(list.len().is_multiple_of(2), "`{name}` needs two columns");
+        Ok(list.as_chunks().0.to_vec())
+    }
+
+    fn window(&self) -> TractResult<Window> {
+        match self.pairs::<u32>("window")?[..] {
+            [] => Ok(Window::POINT),
+            [a, b, c, d] => {
+                let [size, stride, before, after] =
+                    [a, b, c, d].map(|pair| pair.map(|pixels| pixels as usize));
+                Ok(Window {
+                    size,
+                    stride,
+                    before,
+                    after,
+                })
+            }
+            _ => bail!("`window` needs four rows"),
+        }
+    }
+
+    fn filter(&self, depthwise: bool) -> TractResult<Filter> {
+        let rescale = |[shift, multiplier]: [i16; 2]| {
+            Ok(Rescale {
+                shift: shift.try_into()?,
+                multiplier,
+            })
+        };
+        Ok(Filter {
+            depthwise,
+            window: self.window()?,
+            weights: self.list("weights")?,
+            bias: self.list("bias")?,
+            rescale: self
+                .pairs("rescale")?
+                .into_iter()
+                .map(rescale)
+                .collect::<TractResult<_>>()?,
+            padding: self.list("padding")?,
+        })
+    }
+
+    fn layer(&self, name: &str) -> TractResult<Layer> {
+        Ok(match name {
+            "center" => Layer::Center,
+            "conv" => Layer::Conv(self.filter(false)?),
+            "depthwise" => Layer::Conv(self.filter(true)?),
+            "clamp" => Layer::Clamp(self.pairs("bounds")?),
+            "max_pool" => Layer::MaxPool(self.window()?),
+            "add" => {
+                let terms = self
+                    .pairs("multipliers")?
+                    .into_iter()
+                    .zip(self.list("bias")?);
+                Layer::Add(
+                    terms
+                        .map(|(multipliers, bias)| Add { multipliers, bias })
+                        .collect(),
+                )
+            }
+            "concat" => Layer::Concat,
+            "dequantize" => Layer::Dequantize(self.pairs("lines")?),
+            _ => bail!("there is no {name} layer"),
+        })
+    }
+}
+
+fn load(builder: &mut ModelBuilder, call: &ResolvedInvocation) -> TractResult<Value> {
+    let label = call.named_arg_as(builder, "label")?;
+    let stored = Stored {
+        tensors: &builder.proto_model.tensors,
+        label,
+    };
+    let layer = stored.layer(&call.invocation.id.0[REGISTRY.len() + 1..])?;
     let mut inputs = vec![call.named_arg_as(builder, "input")?];
-    if matches!(layer, Layer::Add(_) | Layer::Concat) {
+    if layer.has_second_input() {
         inputs.push(call.named_arg_as(builder, "second")?);
     }
     builder.wire(LayerOp::from(layer), &inputs)
-}
-
-fn read_table<T: Datum + Copy, const N: usize>(
-    builder: &mut ModelBuilder,
-    call: &ResolvedInvocation,
-    name: &str,
-) -> TractResult<Vec<[T; N]>> {
-    let tensor: Arc<Tensor> = call.named_arg_as(builder, name)?;
-    ensure!(
-        matches!(tensor.shape(), &[_, columns] if columns == N),
-        "`{name}` needs {N} columns"
-    );
-    Ok(tensor
-        .try_as_plain_ram()?
-        .as_slice()?
-        .as_chunks()
-        .0
-        .to_vec())
-}
-
-fn read_window(builder: &mut ModelBuilder, call: &ResolvedInvocation) -> TractResult<Window> {
-    let mut pair = |name: &str| -> TractResult<[usize; 2]> {
-        let (vertical, horizontal): (i64, i64) =
-            match call.named_arg_as::<TVec<i64>>(builder, name)?[..] {
-                [vertical, horizontal] => (vertical, horizontal),
-                _ => bail!("`{name}` needs two numbers"),
-            };
-        Ok([vertical.try_into()?, horizontal.try_into()?])
-    };
-    Ok(Window {
-        size: pair("size")?,
-        stride: pair("stride")?,
-        before: pair("before")?,
-        after: pair("after")?,
-    })
-}
-
-fn read_filter(
-    builder: &mut ModelBuilder,
-    call: &ResolvedInvocation,
-    depthwise: bool,
-) -> TractResult<Value> {
-    let window = read_window(builder, call)?;
-    let weights: Arc<Tensor> = call.named_arg_as(builder, "weights")?;
-    let weights = weights.try_as_plain_ram()?.as_slice()?.to_vec();
-    let (mut bias, mut rescale, mut padding) = (Vec::new(), Vec::new(), Vec::new());
-    if call
-        .named_arg_as::<Arc<Tensor>>(builder, "channels")?
-        .shape()
-        .last()
-        == Some(&1)
-    {
-        bias = read_table::<i32, 1>(builder, call, "channels")?.into_flattened();
-    } else {
-        for [start, shift, multiplier] in read_table::<i32, 3>(builder, call, "channels")? {
-            bias.push(start);
-            rescale.push(Rescale {
-                shift: shift.try_into()?,
-                multiplier: multiplier.try_into()?,
-            });
-        }
-    }
-    if window.is_padded() {
-        padding = read_table::<i8, 1>(builder, call, "padding")?.into_flattened();
-    }
-    wire(
-        builder,
-        call,
-        Layer::Conv(Filter {
-            depthwise,
-            window,
-            weights,
-            bias,
-            rescale,
-            padding,
-        }),
-    )
-}
-
-fn read_add(builder: &mut ModelBuilder, call: &ResolvedInvocation) -> TractResult<Value> {
-    let term = |[bias, a, b]: [i32; 3]| {
-        Ok(Add {
-            multipliers: [a.try_into()?, b.try_into()?],
-            bias,
-        })
-    };
-    let terms = read_table(builder, call, "channels")?
-        .into_iter()
-        .map(term)
-        .collect::<TractResult<_>>()?;
-    wire(builder, call, Layer::Add(terms))
 }

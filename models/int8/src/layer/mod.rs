@@ -93,6 +93,10 @@ impl Layer {
         }
     }
 
+    pub(crate) fn has_second_input(&self) -> bool {
+        matches!(self, Self::Add(_) | Self::Concat)
+    }
+
     /// What the layer makes of these inputs, or why it cannot take them.
     pub fn output(&self, inputs: &[(Element, Shape)]) -> Result<(Element, Shape)> {
         use Element::{Activation, Pixel, Real, Sum};

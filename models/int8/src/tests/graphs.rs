@@ -253,14 +253,20 @@ fn a_damaged_graph_is_refused_or_runs_safely() {
     assert!(Network::load(&[]).is_err());
     assert!(Network::load(&tar[..tar.len() / 2]).is_err());
 
-    // Every size, stride, padding and reference is a digit in the graph's text, the first file.
+    // The graph's text, then each tensor's header and first values, where its geometry is.
     let text = tar.windows(6).position(|word| word == b"pixels").unwrap();
     let digits = (text..)
         .take_while(|&at| tar[at] != 0)
         .filter(|&at| tar[at].is_ascii_digit());
+    let tensors = (0..tar.len())
+        .step_by(512)
+        .filter(|&at| tar[at..].starts_with(&[0x4e, 0xef]));
+    let fields = tensors
+        .enumerate()
+        .flat_map(|(index, at)| [at + 12, at + 128 + index % 8 * 4]);
     let refuses = |&at: &usize| {
         let mut damaged = tar.clone();
-        damaged[at] = b"0279"[at % 4];
+        damaged[at] ^= 3;
         let Ok(network) = Network::load(&damaged) else {
             return true;
         };
@@ -269,5 +275,6 @@ fn a_damaged_graph_is_refused_or_runs_safely() {
             .unwrap();
         false
     };
-    assert!(digits.step_by(3).filter(refuses).count() > 50);
+    let places: Vec<usize> = digits.chain(fields).step_by(3).collect();
+    assert!(places.into_par_iter().filter(refuses).count() > 20);
 }
