@@ -34,7 +34,13 @@ pub(super) fn decode(
             .from_mem(bytes)
     })?;
     let (width, height) = (decoder.width() as u32, decoder.height() as u32);
-    limits::check_size(width, height, decoder.components().len() as u32)?;
+    let size = limits::check_size(width, height, decoder.components().len() as u32)?;
+    // Any other JPEG streams through, but a progressive one keeps two bytes for every sample.
+    let _turn = limits::DECODING.enter(if libjpeg::was_progressive() {
+        2 * size
+    } else {
+        0
+    });
 
     let segment = |(marker, label): (Marker, &[u8])| {
         decoder

@@ -3,6 +3,7 @@
 //! Left alone, libjpeg treats a cut or corrupt file as a warning and fills the rest with grey.
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::panic::{UnwindSafe, catch_unwind, resume_unwind};
 
@@ -11,6 +12,16 @@ use mozjpeg_sys as ffi;
 /// Encoders write about ten scans; thousands would keep a board busy for minutes.
 const MAX_SCANS: u8 = 100;
 const END_OF_IMAGE: u32 = 0xD9;
+const PROGRESSIVE_FRAME: u32 = 0xC2;
+
+thread_local! {
+    static FRAME_MARKER: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Whether the header that this thread last read is progressive, which the binding does not say.
+pub(super) fn was_progressive() -> bool {
+    FRAME_MARKER.get() == PROGRESSIVE_FRAME
+}
 
 /// Why libjpeg stopped.
 pub(super) enum Stop {
@@ -52,6 +63,10 @@ extern "C-unwind" fn on_message(decoder: &mut ffi::jpeg_common_struct, level: c_
     // With its own handler replaced, libjpeg leaves this counter to us.
     let scans = &mut errors.num_warnings;
     let harmless = match errors.msg_code as ffi::J_MESSAGE_CODE {
+        ffi::JTRC_SOF => {
+            FRAME_MARKER.set(errors.msg_parm._bindgen_data_[0]);
+            true
+        }
         ffi::JTRC_SOS => {
             *scans += 1;
             if *scans > MAX_SCANS.into() {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::CaptureError;
 
@@ -26,12 +27,33 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, CaptureError> {
     Ok(bytes)
 }
 
-/// Refuses a picture from its header, before its pixels are allocated.
-pub(super) fn check_size(width: u32, height: u32, pixel_bytes: u32) -> Result<(), CaptureError> {
+/// Refuses a picture from its header, before its pixels are allocated. Gives its size in bytes.
+pub(super) fn check_size(width: u32, height: u32, pixel_bytes: u32) -> Result<u64, CaptureError> {
     // Grey pictures are widened to RGB.
-    let bytes = u128::from(width) * u128::from(height) * u128::from(pixel_bytes.max(3));
-    if bytes > u128::from(MAX_BYTES) {
+    let bytes = (u64::from(width) * u64::from(height)).saturating_mul(pixel_bytes.max(3).into());
+    if bytes > MAX_BYTES {
         return Err(CaptureError::PictureTooLarge { width, height });
     }
-    Ok(())
+    Ok(bytes)
+}
+
+/// Makes threads take turns at large work, since four of the largest would not fit at once.
+pub struct Turnstile(Mutex<()>);
+
+/// Held by whoever decodes a large picture at full size.
+pub(super) static DECODING: Turnstile = Turnstile::new();
+
+impl Turnstile {
+    const LARGE_BYTES: u64 = 16 << 20;
+
+    /// A turnstile that nobody holds.
+    #[expect(clippy::new_without_default, reason = "only useful in a static")]
+    pub const fn new() -> Self {
+        Self(Mutex::new(()))
+    }
+
+    /// Waits for the turn if `bytes` is large, and keeps it until the result is dropped.
+    pub fn enter(&self, bytes: u64) -> Option<MutexGuard<'_, ()>> {
+        (bytes > Self::LARGE_BYTES).then(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
 }

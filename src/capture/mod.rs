@@ -13,7 +13,7 @@ use image::{ImageFormat, RgbImage};
 pub use error::CaptureError;
 pub use identity::{Identity, patient_of_export_folder};
 pub use jpeg::encode_jpeg;
-pub use limits::{MAX_BYTES, read_file};
+pub use limits::{MAX_BYTES, Turnstile, read_file};
 
 /// The kinds of file that Fovea reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,7 +24,8 @@ pub(super) fn decode(
         .into_decoder()
         .map_err(explain)?;
     let (width, height) = decoder.dimensions();
-    limits::check_size(width, height, decoder.color_type().bytes_per_pixel().into())?;
+    let size = limits::check_size(width, height, decoder.color_type().bytes_per_pixel().into())?;
+    let _turn = limits::DECODING.enter(size);
     if width == 0 || height == 0 {
         return Err(CaptureError::damaged(format, "the picture has no pixels"));
     }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-use fovea::capture::patient_of_export_folder;
+use fovea::capture::{Turnstile, patient_of_export_folder};
 use fovea::readout::text;
 use fovea::triage::Decision;
 use fovea::{Opinion, Screener, Screening};
@@ -94,6 +94,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 fn screen(screener: &Screener, found: &Found, opinion: Opinion) -> Screening {
+    static HOLDING_FILE: Turnstile = Turnstile::new();
+    let _turn = HOLDING_FILE.enter(found.path.metadata().map_or(0, |file| file.len()));
     let mut screening = match &found.problem {
         Some(problem) => screener.failure(&found.path, problem).screening,
         None => screener.screen_file(&found.path, opinion).screening,

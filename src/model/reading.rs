@@ -136,3 +136,43 @@ fn doubt(manifest: &Manifest, odds: &LogOdds) -> f32 {
         _ => 0.0,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(opinion: Opinion, first: [f32; 2]) -> (f32, bool) {
+        let outputs = ["amd", "glaucoma"]
+            .map(|name| serde_json::json!({"name": name, "scale": 1, "shift": 0}));
+        let manifest = serde_json::json!({
+            "format": 1, "name": "test", "preprocess": [{"step": "crop_field", "size": 64}], "trained_on": [],
+            "networks": [{"name": "first", "outputs": outputs}, {"name": "second", "outputs": outputs}],
+            "thresholds": {"amd": 0.5, "glaucoma": 0.5}, "second_opinion_margin": 2,
+        });
+        let logits = |network: usize| Ok::<_, ()>([first, [4.0, -9.0]][network].to_vec());
+        let reading =
+            Reading::new(&serde_json::from_value(manifest).unwrap(), opinion, logits).unwrap();
+        (
+            log_odds(reading.scores["amd"].probability),
+            reading.second_opinion,
+        )
+    }
+
+    #[test]
+    fn the_second_network_is_asked_only_when_it_could_matter_or_is_wanted() {
+        let near = |(odds, asked): (f32, bool), expected: (f32, bool)| {
+            (odds - expected.0).abs() < 1e-3 && asked == expected.1
+        };
+        assert!(near(read(Opinion::WhenUnsure, [-0.5, -9.0]), (1.75, true)));
+        assert!(near(read(Opinion::WhenUnsure, [-3.0, -9.0]), (-3.0, false)));
+        assert!(near(read(Opinion::WhenUnsure, [-0.5, 5.0]), (-0.5, false)));
+        assert!(near(read(Opinion::Always, [-3.0, -9.0]), (0.5, true)));
+    }
+
+    #[test]
+    fn no_score_jumps_at_the_edge_of_the_margin() {
+        let [inside, outside] =
+            [-1.99, -2.01].map(|logit| read(Opinion::WhenUnsure, [logit, -9.0]));
+        assert!(inside.1 && !outside.1 && (inside.0 - outside.0).abs() < 0.1);
+    }
+}

@@ -81,7 +81,10 @@ impl Quality {
         let m = measures;
         let unusable = [
             (m.brightness < 20, Defect::TooDark),
-            (m.washed_out > 0.4, Defect::TooBright),
+            (
+                m.washed_out > if m.brightness > 253 { 0.2 } else { 0.4 },
+                Defect::TooBright,
+            ),
             (m.coverage < 0.55, Defect::TooLittleRetina),
             (m.diameter < 224, Defect::TooFewPixels),
             (m.roughness > 30 || m.range < 4, Defect::NotFundus),

@@ -1,6 +1,8 @@
 //! From a photograph's quality and scores to what the health worker should do.
 
 mod finding;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

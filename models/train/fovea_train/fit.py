@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -38,7 +39,7 @@ def fit(job: Job) -> None:
     optimizer = optimizer_for(network, job)
     loss_of = batch_loss(job, network, pictures)
 
-    parts = {"network": network, "averaged": averaged, "optimizer": optimizer}
+    parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimizer": optimizer}
     checkpoint, first = job.folder / "checkpoint.pt", 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
@@ -77,13 +78,14 @@ def schedule(done: float) -> float:
     return min(done / WARM_UP_SHARE, 0.5 + 0.5 * math.cos(math.pi * done))
 
 
-def on_device(network: Network, device: torch.device) -> Network:
+def on_device(network: Any, device: torch.device) -> Network:  # noqa: ANN401
+    """PyTorch's type hints leave out `memory_format`."""
     return network.to(device, memory_format=torch.channels_last)
 
 
 def optimizer_for(network: Network, job: Job) -> torch.optim.Optimizer:
     parameters = list(network.parameters())
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [p for p in parameters if p.ndim > 1]},
         {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0},
     ]
@@ -97,7 +99,9 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
     weights = torch.tensor([*job.outputs.values()], device=device)
     # No field reaches a corner of its square.
     background = pictures.pixels[0, 0, 0, 0] / 255
-    prepare, student = (torch.compile(f, disable=not job.training.compile) for f in (augment, network))
+    prepare, student = (
+        torch.compile(f, disable=not job.training.compile) for f in (augment, network)
+    )
     if teacher and job.training.compile:
         teacher.compile()
 
@@ -105,10 +109,10 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
         chosen = pictures.pixels[batch], pictures.labels[batch], pictures.discs[batch]
         pixels, labels = prepare(job, *chosen, background)
         with torch.autocast(device.type, torch.bfloat16):
-            logits, _ = student(pixels)
+            logits = student(pixels)[0].float()
             loss = label_loss(logits, labels)
             if teacher:
-                taught = teacher_loss(logits, teacher(pixels)[0])
+                taught = teacher_loss(logits, teacher(pixels)[0].float())
                 loss = torch.lerp(loss, taught, job.training.teacher_share)
         return (loss * weights).sum(1).mean()
 

@@ -28,7 +28,9 @@ def augment(
 
 def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
     """The loss of each logit; an unknown label costs nothing."""
-    loss = functional.binary_cross_entropy_with_logits(logits, labels.nan_to_num(), reduction="none")
+    loss = functional.binary_cross_entropy_with_logits(
+        logits, labels.nan_to_num(), reduction="none"
+    )
     return loss * ~labels.isnan()
 
 

@@ -1,5 +1,7 @@
 """A timm backbone with one evidence map for each output."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -14,21 +16,22 @@ class Network(nn.Module):
         super().__init__()
         training = job.training
         name = ".".join(filter(None, [job.architecture, training.weights]))
-        options = {"drop_path_rate": training.drop_path} if training.drop_path else {}
+        options: dict[str, Any] = (
+            {"drop_path_rate": training.drop_path} if training.drop_path else {}
+        )
         pretrained = pretrained and training.weights is not None
-        self.backbone = timm.create_model(
+        self.backbone: Any = timm.create_model(
             name, pretrained=pretrained, num_classes=0, global_pool="", **options
         )
         self.dropout = nn.Dropout2d(training.dropout)
         self.head = nn.Conv2d(self.backbone.num_features, len(job.outputs), 1)
         nn.init.normal_(self.head.weight, std=0.01)
-        nn.init.constant_(self.head.bias, -2)
+        # Most findings are absent from most photographs.
+        self.head.bias = nn.Parameter(torch.full((len(job.outputs),), -2.0))
         self.pooling = training.pooling
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.dropout(self.backbone(pixels))
-        with torch.autocast(pixels.device.type, enabled=False):
-            maps = self.head(features.float())
+        maps = self.head(self.dropout(self.backbone(pixels)))
         if self.pooling == "mean":
             return maps.mean((2, 3)), maps
         # Near the maximum for one small lesion, and the mean for a sign that is everywhere.

@@ -119,19 +119,21 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
             );
         }
     };
-    let cleared = |manifest: &Manifest| {
+    let share = |manifest: &Manifest, decision| {
         mean(&healthy, |scored| {
-            scored.verdict(manifest).decision == Decision::NoReferral
+            scored.verdict(manifest).decision == decision
         })
     };
-    // Retakes count against the goal, but raising thresholds cannot mend them.
-    set(manifest, RANGE);
-    let goal = goal.healthy_cleared.min(0.95 * cleared(manifest));
-    lowest(manifest, RANGE, set, |manifest| cleared(manifest) >= goal);
-    log::info!(
-        "the thresholds clear {:.1}% of the healthy eyes in val",
-        100.0 * cleared(manifest)
-    );
+    // Retakes count against the goal, but may use only half of its slack: higher thresholds
+    // cannot mend them, and would only miss disease.
+    let is_enough = |manifest: &Manifest| {
+        share(manifest, Decision::NoReferral) >= goal.healthy_cleared
+            || share(manifest, Decision::Refer) <= (1.0 - goal.healthy_cleared) / 2.0
+    };
+    lowest(manifest, RANGE, set, is_enough);
+    let [cleared, retaken] = [Decision::NoReferral, Decision::Retake]
+        .map(|decision| 100.0 * share(manifest, decision).abs());
+    log::info!("of the healthy eyes in val, {cleared:.1}% are cleared and {retaken:.1}% retaken");
     Ok(())
 }
 

@@ -1,0 +1,109 @@
+//! A damaged file is an error, never a part of a picture.
+
+use dicom_core::VR;
+use dicom_dictionary_std::{tags, uids};
+use fovea::capture::{CaptureError, MAX_BYTES, decode, read_file};
+use fovea::preprocess::resize;
+use image::{ImageFormat, RgbImage};
+
+use crate::encode::{self, Dicom, jpeg};
+use crate::harness::sample;
+use crate::kinds;
+
+fn small() -> RgbImage {
+    resize(&sample(), 120, 96)
+}
+
+fn refusal(bytes: &[u8]) -> String {
+    decode(bytes, 96).expect_err("it was decoded").to_string()
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused_or_whole() {
+    for (name, bytes) in kinds::encodings(&small()) {
+        let whole = decode(&bytes, 96).unwrap().pixels;
+        for length in (0..bytes.len())
+            .step_by(bytes.len() / 61)
+            .chain(bytes.len() - 12..bytes.len())
+        {
+            if let Ok(capture) = decode(&bytes[..length], 96) {
+                assert!(
+                    capture.pixels == whole,
+                    "{name} cut to {length} bytes gave another picture"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_jpeg_with_a_hole_is_refused() {
+    for whole in [jpeg(&sample()), encode::progressive(&sample())] {
+        for start in (1..9).map(|tenth| whole.len() * tenth / 10) {
+            let missing = [&whole[..start], &whole[start + 4096..]].concat();
+            let mut zeroed = whole.clone();
+            zeroed[start..start + 4096].fill(0);
+            assert!(refusal(&missing).contains("damaged") && refusal(&zeroed).contains("damaged"));
+        }
+    }
+}
+
+#[test]
+fn harmless_untidiness_in_a_jpeg_is_accepted() {
+    let whole = jpeg(&small());
+    let (scan, end) = whole.split_at(whole.len() - 2);
+    let padded = [scan, &[0; 30], end].concat();
+    let gap_in_header = [&whole[..20], &[0; 3], &whole[20..]].concat();
+    for untidy in [padded, gap_in_header] {
+        assert!(decode(&untidy, 96).unwrap().pixels == decode(&whole, 96).unwrap().pixels);
+    }
+}
+
+#[test]
+fn a_changed_header_byte_never_crashes_a_decoder() {
+    for (name, bytes) in kinds::encodings(&resize(&sample(), 48, 40)) {
+        for at in 0..bytes.len().min(450) {
+            let mut changed = bytes.clone();
+            changed[at] ^= 0xF1;
+            if let Err(error) = decode(&changed, 40) {
+                assert!(
+                    !error.to_string().contains("the decoder failed"),
+                    "{name}, byte {at}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn sizes_past_the_limit_are_refused_from_the_header() {
+    let mut bitmap = encode::raster(small(), ImageFormat::Bmp);
+    bitmap[18..26].copy_from_slice(&[20_000_u32.to_le_bytes(); 2].concat());
+    let dicom = Dicom::rgb(&small())
+        .with(tags::ROWS, VR::US, 20_000_u16)
+        .with(tags::COLUMNS, VR::US, 20_000_u16);
+    for bytes in [bitmap, dicom.bytes()] {
+        assert!(refusal(&bytes).contains("20000 x 20000 pixels is over the limit of 128 MiB"));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(MAX_BYTES + 1).unwrap();
+    assert!(matches!(
+        read_file(file.path()),
+        Err(CaptureError::FileTooLarge)
+    ));
+}
+
+#[test]
+fn dicom_that_is_not_one_readable_photograph_says_why() {
+    let frames = Dicom::rgb(&small()).with(tags::NUMBER_OF_FRAMES, VR::IS, "2");
+    assert!(refusal(&frames.bytes()).contains("2 frames"));
+    let wavelets = Dicom::jpeg(&small()).in_syntax(uids::JPEG2000);
+    assert!(refusal(&wavelets.bytes()).contains("transfer syntax 1.2.840.10008.1.2.4.91"));
+    let palette =
+        Dicom::rgb(&small()).with(tags::PHOTOMETRIC_INTERPRETATION, VR::CS, "PALETTE COLOR");
+    assert!(refusal(&palette.bytes()).contains("PALETTE COLOR"));
+
+    let open_sequence = b"\xFA\xFF\xFA\xFFSQ\0\0\xFF\xFF\xFF\xFF\xFE\xFF\0\xE0\xFF\xFF\xFF\xFF";
+    let nested = [Dicom::rgb(&small()).bytes(), open_sequence.repeat(100_000)].concat();
+    assert!(refusal(&nested).contains("nested over 32 deep"));
+}

@@ -1,0 +1,99 @@
+//! `--model`, with sound packs and unsound ones.
+
+use fovea::model::{Manifest, Pack};
+use fovea::triage::{Decision, Finding};
+
+use crate::harness::{SAMPLE, fovea, screen, write};
+
+fn changed(change: impl Fn(&mut Manifest)) -> Vec<u8> {
+    let pack = Pack::embedded().unwrap();
+    let mut manifest = pack.manifest.clone();
+    change(&mut manifest);
+    Pack::write(&manifest, &[pack.graph(0), pack.graph(1)]).unwrap()
+}
+
+fn screen_with(pack: &[u8]) -> fovea::Screening {
+    let folder = tempfile::tempdir().unwrap();
+    screen(&[
+        "--model".as_ref(),
+        write(folder.path(), "own.fovea", pack).as_path(),
+        SAMPLE.as_ref(),
+    ])
+    .remove(0)
+}
+
+#[test]
+fn another_packs_thresholds_decide() {
+    let result = screen_with(&changed(|manifest| {
+        *manifest.thresholds.get_mut("glaucoma").unwrap() = 1e-9
+    }));
+    assert_eq!(
+        (result.decision, result.reason.as_str()),
+        (Decision::Refer, "signs of glaucoma")
+    );
+    assert_ne!(result.model, Pack::embedded().unwrap().id());
+    assert_eq!(result.research, None);
+}
+
+#[test]
+fn a_research_pack_is_labelled_and_what_it_lacks_is_null() {
+    let result = screen_with(&changed(|manifest| {
+        manifest.thresholds = [("haze".into(), 0.5), ("amd".into(), 0.5)].into()
+    }));
+    let findings = result.findings.as_ref().unwrap();
+    assert!(findings[&Finding::Amd].is_some() && findings[&Finding::Glaucoma].is_none());
+    assert!(
+        fovea::readout::text::describe(&result)
+            .contains("[research pack, not for patients; amd 0.")
+    );
+}
+
+#[test]
+fn an_unsound_pack_is_refused_by_name() {
+    let whole = changed(|_| {});
+    let flipped = |at: usize| [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
+    let threshold = whole
+        .windows(12)
+        .position(|key| key == b"\"glaucoma\": ")
+        .unwrap()
+        + 14;
+    let shipped = Pack::embedded().unwrap();
+    let packs = [
+        (flipped(whole.len() / 2), "checksum does not match"),
+        (flipped(threshold), "checksum does not match"),
+        (whole[..whole.len() / 2].to_vec(), "is corrupt"),
+        (std::fs::read(SAMPLE).unwrap(), "not a pack"),
+        (Vec::new(), "not a pack"),
+        (
+            changed(|manifest| manifest.format = 2),
+            "has format 2, newer than",
+        ),
+        (
+            changed(|manifest| *manifest.thresholds.get_mut("amd").unwrap() = 1.5),
+            "threshold for amd",
+        ),
+        (
+            changed(|manifest| manifest.networks[1].outputs.clear()),
+            "is no output of",
+        ),
+        (
+            Pack::write(&shipped.manifest, &[b"graph", b"graph"]).unwrap(),
+            "does not load",
+        ),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (bytes, cause) in packs {
+        let path = write(folder.path(), "bad.fovea", &bytes);
+        let run = fovea()
+            .args(["screen", SAMPLE, "--model"])
+            .arg(path)
+            .assert()
+            .code(1)
+            .stdout("");
+        let message = String::from_utf8_lossy(&run.get_output().stderr);
+        assert!(
+            message.contains("bad.fovea") && message.contains(cause),
+            "{message}"
+        );
+    }
+}
