@@ -36,6 +36,8 @@ macro_rules! either_width {
         #[inline(never)]
         #[target_feature(enable = $features)]
         unsafe fn enter(work: impl FnOnce()) {
+            // Aligns the stack, or each spilled vector would straddle two cache lines.
+            std::hint::black_box(&mut std::mem::MaybeUninit::<$vector>::uninit());
             work();
         }
 
@@ -131,8 +133,8 @@ impl Core for Vnni {
 
     unsafe fn run_panel(panel: &Panel) {
         match panel.vectors {
-            4 => panel.run::<Self, 6, 2, 4>(),
-            2 => panel.run::<Self, 8, 4, 2>(),
+            4 => panel.run::<Self, 6, 5, 4>(),
+            2 => panel.run::<Self, 8, 6, 2>(),
             _ => panel.run::<Self, 8, 4, 1>(),
         }
     }

@@ -207,10 +207,13 @@ impl Panel<'_> {
     #[inline(always)]
     pub unsafe fn run<C: Core, const P: usize, const REST: usize, const V: usize>(&self) {
         let pixels = self.outputs.len() - MAX_TILE;
+        // The split that overshoots least.
+        let splits = (0..=pixels / P).rev().take(REST).map(|tiles| tiles * P);
+        let overshoot = |whole: &usize| (REST - (pixels - whole) % REST) % REST;
         let whole = if P == REST {
             pixels
         } else {
-            pixels - pixels % P
+            splits.min_by_key(overshoot).unwrap_or(0)
         };
         if self.conv.gives_sums {
             return self.tiles::<C, P, V, true>(0, pixels);

@@ -84,8 +84,13 @@ impl Depthwise3x3 {
         bytes: usize,
     ) {
         let (bias, rescale) = self.constants.load::<C, 4>(first);
-        let tap =
-            |index: usize| C::load(self.taps.as_ptr().add(index * self.taps.len() / 9 + first));
+        let tap = |index: usize| {
+            C::load(
+                self.taps
+                    .as_ptr()
+                    .add(index * self.constants.bias.len() + first),
+            )
+        };
         let taps = [
             C::column([tap(0), tap(3), tap(6)]),
             C::column([tap(1), tap(4), tap(7)]),

@@ -21,7 +21,7 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    fn spare(&self) -> MutexGuard<'_, Vec<Tensor>> {
+    pub fn spare(&self) -> MutexGuard<'_, Vec<Tensor>> {
         self.spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

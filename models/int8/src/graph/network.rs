@@ -81,6 +81,16 @@ impl Network {
         Ok(times)
     }
 
+    /// Where the tensors kept for the next run are.
+    #[cfg(test)]
+    pub(crate) fn spare_addresses(&self) -> std::collections::BTreeSet<*const u8> {
+        self.shared
+            .spare()
+            .iter()
+            .map(|tensor| tensor.as_bytes().as_ptr())
+            .collect()
+    }
+
     fn run_watched(
         &self,
         pixels: &[u8],

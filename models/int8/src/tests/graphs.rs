@@ -223,6 +223,18 @@ fn runs_from_inside_rayon_tasks_do_not_disturb_one_another() {
 }
 
 #[test]
+fn later_runs_reuse_the_tensors_of_the_first() {
+    let example = Example::typical();
+    let network = Network::load(&write(&example.model).unwrap()).unwrap();
+    network.run(&example.pixels()).unwrap();
+    let first = network.spare_addresses();
+    // The image, the stem's output, and one buffer for the whole dense block.
+    assert_eq!(first.len(), 3);
+    network.run(&example.pixels()).unwrap();
+    assert_eq!(network.spare_addresses(), first);
+}
+
+#[test]
 fn writing_is_deterministic() {
     assert!(write(&Example::typical().model).unwrap() == write(&Example::typical().model).unwrap());
 }

@@ -25,10 +25,10 @@ impl Encoding {
             .map(|c| bounded(c.highest) - bounded(c.lowest))
             .collect();
         spans.sort_by(f32::total_cmp);
-        let least = (spans[spans.len() / 2] * knob("LEAST", 0.1))
+        let least = (spans[spans.len() / 2] * knob("LEAST", 0.5))
             .max(spans[spans.len() - 1] * 1e-3)
             .max(1e-6);
-        let margin = knob("MARGIN", 0.1);
+        let margin = knob("MARGIN", 0.3);
         let encode = |channel: &Observed| {
             let spare = margin * (channel.highest - channel.lowest) / 2.0;
             // Zero stays in range, for padding.

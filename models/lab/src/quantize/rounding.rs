@@ -28,7 +28,7 @@ impl Metric {
             .dot(&windows)
             .mapv(|sum| f64::from(sum) / samples as f64);
         // Directions that the samples never took, a rare lesion's among them, must still count.
-        let doubt = f64::from(super::encoding::knob("DAMP", 0.01))
+        let doubt = f64::from(super::encoding::knob("DAMP", 0.03))
             * (1.0 + 10.0 * size as f64 / samples as f64);
         let damping = doubt * lower.diag().sum() / size as f64 + 1.0 / 12.0;
         for row in 0..size {
