@@ -1,5 +1,6 @@
 //! The command line.
 
+mod bench;
 mod camp;
 mod engine;
 mod files;
@@ -26,6 +27,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Screen(screen::Args),
+    Bench(bench::Args),
     #[command(flatten)]
     Camp(camp::Command),
 }
@@ -44,6 +46,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
     simplelog::WriteLogger::init(level, format, std::io::stderr())?;
     match cli.command {
         Command::Screen(args) => screen::run(&args),
+        Command::Bench(args) => bench::run(&args),
         Command::Camp(command) => camp::run(command),
     }
 }

@@ -34,6 +34,8 @@ def fit(job: Job) -> None:
     steps = math.ceil(training.epochs * epoch_steps)
 
     network = on_device(Network(job, pretrained=True), device)
+    for name in training.frozen:
+        network.backbone.get_submodule(name).eval().requires_grad_(False)
     decay = 1 - min(1, STEPS_BETWEEN_AVERAGES / (training.averaged_share * steps + 1))
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
     optimizer = optimizer_for(network, job)

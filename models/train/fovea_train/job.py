@@ -1,6 +1,7 @@
 """What fovea-lab asks for."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -12,6 +13,7 @@ class Training:
 
     epochs: float
     weights: str | None = None
+    frozen: Sequence[str] = ()
     batch: int = 32
     learning_rate: float = 5e-4
     weight_decay: float = 0.05

@@ -1,6 +1,6 @@
 """A timm backbone with one evidence map for each output."""
 
-from typing import Any
+from typing import Any, cast
 
 import timm
 import torch
@@ -20,11 +20,11 @@ class Network(nn.Module):
             {"drop_path_rate": training.drop_path} if training.drop_path else {}
         )
         pretrained = pretrained and training.weights is not None
-        self.backbone: Any = timm.create_model(
+        self.backbone = timm.create_model(
             name, pretrained=pretrained, num_classes=0, global_pool="", **options
         )
         self.dropout = nn.Dropout2d(training.dropout)
-        self.head = nn.Conv2d(self.backbone.num_features, len(job.outputs), 1)
+        self.head = nn.Conv2d(cast(int, self.backbone.num_features), len(job.outputs), 1)
         nn.init.normal_(self.head.weight, std=0.01)
         # Most findings are absent from most photographs.
         self.head.bias = nn.Parameter(torch.full((len(job.outputs),), -2.0))
