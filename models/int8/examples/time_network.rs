@@ -35,7 +35,11 @@ fn main() -> Result<()> {
     let tar = std::fs::read(graph)?;
     let (network, load) = timed(|| Network::load_for(&tar, cpu))?;
     report("load", load);
+    // From inside the pool, as `fovea screen` runs it.
+    rayon::scope(|_| time_runs(&network, runs))
+}
 
+fn time_runs(network: &Network, runs: usize) -> Result<()> {
     let mut pixels = vec![0; network.input_shape().iter().product()];
     fastrand::Rng::with_seed(0).fill(&mut pixels);
     let times = (0..runs).map(|_| Ok(timed(|| network.run(&pixels))?.1));

@@ -16,6 +16,13 @@ impl Aligned {
         bytes.truncate(start + len);
         Self { bytes, start }
     }
+
+    /// Makes room for `len` bytes, not keeping the contents.
+    pub fn grow_to(&mut self, len: usize) {
+        if self.len() < len {
+            *self = Self::zeroed(len);
+        }
+    }
 }
 
 impl std::ops::Deref for Aligned {

@@ -11,6 +11,7 @@ mod conv;
 mod depthwise;
 mod elementwise;
 mod job;
+mod pass;
 mod stage;
 
 pub(crate) use chain::{Chain, Operand, Source, pitch};

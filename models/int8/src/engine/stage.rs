@@ -46,6 +46,15 @@ impl Stage {
         }
     }
 
+    /// Brings a whole tensor into a ring.
+    pub(super) fn copy(shape: Shape) -> Self {
+        Self::new(Kernel::Copy { flip: 0 }, Window::POINT, shape, shape)
+    }
+
+    pub(super) fn is_conv(&self) -> bool {
+        matches!(self.kernel, Kernel::Conv(_))
+    }
+
     /// Appends the stages of `layer`, whose shapes have been checked.
     pub(super) fn push(
         stages: &mut Vec<Self>,
@@ -134,12 +143,7 @@ impl Stage {
         let reads_across_pixels =
             matches!(self.kernel, Kernel::Patches | Kernel::Conv(_)) && self.window.taps() > 1;
         if stages.is_empty() && (self.window.is_padded() || reads_across_pixels) {
-            stages.push(Self::new(
-                Kernel::Copy { flip: 0 },
-                Window::POINT,
-                self.input,
-                self.input,
-            ));
+            stages.push(Self::copy(self.input));
         }
         if let (
             Kernel::Patches,
