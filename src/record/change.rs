@@ -1,0 +1,91 @@
+//! Everything that can happen to the records.
+
+use serde::Serialize;
+
+use super::{Digest, Study};
+use crate::{Eye, Screening};
+
+/// A screened file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capture {
+    /// The hash of the file.
+    pub content: Digest,
+    /// The extension of the kept copy, if the file could be read.
+    pub extension: Option<&'static str>,
+    /// The result, with the patient and eye that the file names.
+    pub screening: Screening,
+    /// The camera's folder for this patient.
+    pub study: Option<Study>,
+    /// Whether the file is DICOM.
+    pub is_dicom: bool,
+    /// A tiny copy of the picture, by which its twin in another format is known.
+    pub likeness: Option<Vec<u8>>,
+}
+
+/// Who made a correction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    /// The health worker.
+    Worker,
+    /// A second file of the same shot, which names the patient or eye better.
+    Camera,
+}
+
+/// An alteration of something already stored. The records keep the old value too.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Correction {
+    /// This photograph shows this eye.
+    Eye(u32, Eye),
+    /// This photograph belongs to this visit, or to none that is known.
+    Move(u32, Option<u32>),
+    /// Whether this visit's patient lacks this eye.
+    Absent(u32, Eye, bool),
+    /// Whether this visit's patient is referred whatever the photographs show.
+    ReferAnyway(u32, bool),
+    /// This visit's patient has this ID.
+    Name(u32, String),
+}
+
+/// One step in the open day.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// A visit begins.
+    OpenVisit {
+        /// Its number.
+        visit: u32,
+        /// The patient's ID.
+        patient: Option<String>,
+        /// The camera's folder.
+        study: Option<Study>,
+    },
+    /// A photograph has been screened.
+    AddPhoto {
+        /// Its number.
+        photo: u32,
+        /// Its visit, if known.
+        visit: Option<u32>,
+        /// The file and its result.
+        capture: Box<Capture>,
+    },
+    /// A file has turned out to be the same shot as a stored photograph.
+    AddTwin {
+        /// The stored photograph.
+        photo: u32,
+        /// The hash of the file.
+        content: Digest,
+    },
+    /// A photograph has been screened again.
+    AddOpinion {
+        /// The photograph.
+        photo: u32,
+        /// The new result.
+        screening: Box<Screening>,
+        /// Whether it replaces the old one.
+        stands: bool,
+    },
+    /// Something is put right.
+    Correct(Correction, Author),
+    /// The day ends and the next begins.
+    CloseDay,
+}

@@ -1,0 +1,161 @@
+//! From a visit's photographs to a result for each eye and for the patient.
+
+use serde::Serialize;
+
+use super::{Photo, Visit};
+use crate::Eye;
+use crate::triage::Urgency;
+
+/// After this many failed photographs an eye could not be examined, which is a reason to refer.
+pub const MAX_FAILURES: usize = 3;
+
+/// The result for one eye.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EyeOutcome {
+    /// A photograph shows disease.
+    Refer,
+    /// A good photograph shows none, and no other does.
+    NoReferral,
+    /// The patient does not have this eye.
+    Absent,
+    /// [`MAX_FAILURES`] photographs failed.
+    NotExamined,
+    /// Fewer have failed, and none was read.
+    Retake,
+    /// Not photographed.
+    Unread,
+}
+
+impl EyeOutcome {
+    /// Whether the eye needs no further photograph.
+    pub fn is_settled(self) -> bool {
+        !matches!(self, Self::Retake | Self::Unread)
+    }
+}
+
+/// Why a patient is referred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grounds {
+    /// A photograph shows disease.
+    Disease,
+    /// An eye could not be examined.
+    NotExamined,
+    /// The worker chose to.
+    Worker,
+}
+
+/// The result for the patient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Send the patient to an eye doctor.
+    Refer(Urgency, Grounds),
+    /// Every eye that the patient has was read and is clear.
+    NoReferral,
+    /// An eye has not been read.
+    Incomplete,
+}
+
+impl Outcome {
+    /// `refer`, `no_referral` or `incomplete`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Refer(..) => "refer",
+            Self::NoReferral => "no_referral",
+            Self::Incomplete => "incomplete",
+        }
+    }
+
+    /// How soon and why, for a referral.
+    pub fn referral(self) -> (Option<Urgency>, Option<Grounds>) {
+        match self {
+            Self::Refer(urgency, grounds) => (Some(urgency), Some(grounds)),
+            _ => (None, None),
+        }
+    }
+}
+
+impl Visit {
+    /// The photograph that speaks for an eye: the worst that was read, else the last.
+    pub fn telling_photo(&self, eye: Option<Eye>) -> Option<&Photo> {
+        worst(self.photos.iter().filter(|photo| photo.eye == eye))
+    }
+
+    /// The photograph that speaks for the patient.
+    pub fn worst_photo(&self) -> Option<&Photo> {
+        worst(self.photos.iter())
+    }
+
+    /// The result for one eye.
+    pub fn eye_outcome(&self, eye: Eye) -> EyeOutcome {
+        match self.telling_photo(Some(eye)).map(|photo| &photo.answer) {
+            Some(answer) if answer.referral().is_some() => EyeOutcome::Refer,
+            Some(answer) if answer.is_read() => EyeOutcome::NoReferral,
+            _ if self.absent.contains(&eye) => EyeOutcome::Absent,
+            _ if self.most_failures(eye) >= MAX_FAILURES => EyeOutcome::NotExamined,
+            Some(_) => EyeOutcome::Retake,
+            None => EyeOutcome::Unread,
+        }
+    }
+
+    /// The results for the right eye and the left.
+    pub fn eye_outcomes(&self) -> [(Eye, EyeOutcome); 2] {
+        [Eye::Right, Eye::Left].map(|eye| (eye, self.eye_outcome(eye)))
+    }
+
+    /// The result for the patient: the worse eye's.
+    pub fn outcome(&self) -> Outcome {
+        let eyes = self.eye_outcomes().map(|(_, outcome)| outcome);
+        if let Some(urgency) = self.worst_photo().and_then(|photo| photo.answer.referral()) {
+            Outcome::Refer(urgency, Grounds::Disease)
+        } else if eyes.contains(&EyeOutcome::NotExamined) {
+            Outcome::Refer(Urgency::Routine, Grounds::NotExamined)
+        } else if self.refer_anyway {
+            Outcome::Refer(Urgency::Routine, Grounds::Worker)
+        } else if eyes.iter().all(|eye| eye.is_settled()) && eyes.contains(&EyeOutcome::NoReferral)
+        {
+            Outcome::NoReferral
+        } else {
+            Outcome::Incomplete
+        }
+    }
+
+    /// Whether two eyes may have been dealt with, so that the next photograph could be someone else's.
+    pub fn may_be_over(&self) -> bool {
+        let settled = self
+            .eye_outcomes()
+            .into_iter()
+            .filter(|(_, outcome)| outcome.is_settled());
+        let of_either_eye = self
+            .photos
+            .iter()
+            .filter(|photo| photo.eye.is_none() && photo.answer.is_read());
+        settled.count() + of_either_eye.count() >= 2
+    }
+
+    /// A failed photograph seldom shows which eye it is. It counts against both until the next
+    /// good one, which it was probably an attempt at.
+    fn most_failures(&self, eye: Eye) -> usize {
+        let (mut own, mut of_either_eye, mut most) = (0, 0, 0);
+        for photo in &self.photos {
+            match photo.eye {
+                _ if photo.answer.is_read() => of_either_eye = 0,
+                None => of_either_eye += 1,
+                Some(side) => own += usize::from(side == eye),
+            }
+            most = most.max(own + of_either_eye);
+        }
+        most
+    }
+}
+
+fn worst<'a>(photos: impl Iterator<Item = &'a Photo>) -> Option<&'a Photo> {
+    photos.max_by_key(|photo| {
+        (
+            photo.answer.referral(),
+            photo.answer.is_read(),
+            photo.answer.signs.len(),
+        )
+    })
+}

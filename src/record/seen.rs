@@ -1,0 +1,118 @@
+//! What intake remembers, so that nothing is read or screened twice.
+
+use rusqlite::{OptionalExtension, params};
+
+use super::store::Result;
+use super::{Digest, Store};
+
+/// A photograph of the open day whose twin in another format may still come.
+pub struct Unpaired {
+    /// Its number.
+    pub photo: u32,
+    /// Its file's path.
+    pub file: String,
+    /// The patient that its file names.
+    pub patient: Option<String>,
+    /// A tiny copy of its picture.
+    pub likeness: Option<Vec<u8>>,
+}
+
+impl Store {
+    /// Spares this connection the wait for the card. A power cut may then lose its latest writes,
+    /// which for the notes in this file only means that a file is read again.
+    pub fn for_notes(self) -> Result<Self> {
+        self.db.pragma_update(None, "synchronous", "NORMAL")?;
+        Ok(self)
+    }
+
+    /// Whether a file with this sample has been dealt with.
+    pub fn knows_file(&self, sample: Digest) -> Result<bool> {
+        let sql = "SELECT 1 FROM files JOIN contents USING (content) WHERE sample = ?1";
+        Ok(self.db.prepare_cached(sql)?.exists([sample])?)
+    }
+
+    /// Whether this content has been dealt with.
+    pub fn knows_content(&self, content: Digest) -> Result<bool> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT 1 FROM contents WHERE content = ?1")?
+            .exists([content])?)
+    }
+
+    /// Notes what a file holds.
+    pub fn note_file(&self, sample: Digest, content: Digest) -> Result<()> {
+        self.db
+            .prepare_cached("INSERT OR REPLACE INTO files VALUES (?1, ?2)")?
+            .execute([sample, content])?;
+        Ok(())
+    }
+
+    /// Notes that this content is about to be decoded, and says how often that never ended.
+    pub fn note_attempt(&self, content: Digest) -> Result<u32> {
+        let sql = "INSERT INTO attempts VALUES (?1, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count - 1";
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_one([content], |row| row.get(0))?)
+    }
+
+    /// Notes that decoding this content did no harm.
+    pub fn note_survival(&self, content: Digest) -> Result<()> {
+        self.db
+            .prepare_cached("DELETE FROM attempts WHERE content = ?1")?
+            .execute([content])?;
+        Ok(())
+    }
+
+    /// Notes that this content needs no record.
+    pub fn pass_over(&self, content: Digest) -> Result<()> {
+        self.db
+            .prepare_cached("INSERT OR IGNORE INTO contents VALUES (?1, NULL)")?
+            .execute([content])?;
+        Ok(())
+    }
+
+    /// The number and study of the photograph in a file with this sample.
+    pub fn study_of_file(&self, sample: Digest) -> Result<Option<(u32, Digest)>> {
+        let sql = "SELECT number, study FROM files JOIN contents USING (content) JOIN captures ON number = capture
+            WHERE sample = ?1 AND study IS NOT NULL";
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_one([sample], |row| row.try_into())
+            .optional()?)
+    }
+
+    /// Whether a study already has a whole picture from this path.
+    pub fn study_has_file(&self, study: Digest, file: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM captures c JOIN screenings ON capture = c.number
+            WHERE study = ?1 AND file = ?2 AND decision != 'error'";
+        Ok(self.db.prepare_cached(sql)?.exists(params![study, file])?)
+    }
+
+    /// The number of the newest unpaired photograph of one kind that passes a test.
+    pub fn find_unpaired(
+        &self,
+        is_dicom: bool,
+        mut is_twin: impl FnMut(&Unpaired) -> bool,
+    ) -> Result<Option<u32>> {
+        let sql = "SELECT capture, file, (SELECT result ->> 'patient' FROM screenings WHERE capture = c.number), likeness
+            FROM unpaired JOIN captures c ON c.number = capture WHERE is_dicom = ?1 ORDER BY capture DESC";
+        for row in self
+            .db
+            .prepare_cached(sql)?
+            .query_map([is_dicom], |row| row.try_into())?
+        {
+            let (photo, file, patient, likeness) = row?;
+            if is_twin(&Unpaired {
+                photo,
+                file,
+                patient,
+                likeness,
+            }) {
+                return Ok(Some(photo));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,189 @@
+//! The database: opening it, bringing its schema up to date, and keeping it to one station.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use fovea_board::storage::{create_private_folder, private_file};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
+use uuid::Uuid;
+
+use super::Photographs;
+
+/// Each takes the schema from the version that is its index to the next.
+const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+pub(super) const DATABASE: &str = "records.db";
+
+/// Why the records could not be read or written. No message holds a patient's identity.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The folder has no database.
+    #[error("there are no records in {0}")]
+    Missing(PathBuf),
+    /// A later release wrote the database.
+    #[error("the records in {0} have schema version {1}, which needs a newer Fovea")]
+    Newer(PathBuf, u32),
+    /// A station is running on the folder.
+    #[error("a station is already running on {0}")]
+    InUse(PathBuf),
+    /// A backup or restore would overwrite records.
+    #[error("{0} holds records that would be lost: use an empty folder")]
+    WouldLose(PathBuf),
+    /// A backup is not fit to use.
+    #[error("the backup in {0} is damaged: {1}")]
+    DamagedBackup(PathBuf, String),
+    /// A backup is on the card that it is meant to free.
+    #[error("{0} is the records' own folder, not a backup")]
+    NotABackup(PathBuf),
+    /// SQLite failed.
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    /// A file operation failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+pub(super) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// What the station was called and ran when it made a record.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Setup {
+    /// The station's name.
+    pub station: String,
+    /// The camp's name.
+    pub camp: String,
+    /// Fovea's version.
+    pub version: String,
+    /// The model pack's ID.
+    pub model: String,
+    /// The pack's thresholds, in JSON.
+    pub thresholds: String,
+}
+
+/// A connection to the records in a data folder. Readers never hold up the station.
+pub struct Store {
+    pub(super) db: Connection,
+    pub(super) folder: PathBuf,
+}
+
+impl Store {
+    /// Makes the data folder if need be and reserves it until the returned file is dropped.
+    pub fn lock(folder: &Path) -> Result<File> {
+        create_private_folder(folder)?;
+        let lock = private_file().open(folder.join("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(lock),
+            Err(TryLockError::WouldBlock) => Err(StoreError::InUse(folder.into())),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
+    /// Opens the records for a station, making them if there are none.
+    pub fn create(folder: &Path) -> Result<Self> {
+        create_private_folder(folder)?;
+        let path = folder.join(DATABASE);
+        // SQLite gives its other files the mode of this one. It must not be opened once it
+        // exists: closing any handle to it would drop this process's locks on it.
+        if !path.exists() {
+            private_file().open(path)?;
+        }
+        let store = Self::open(folder)?;
+        store.db.pragma_update(None, "journal_mode", "WAL")?;
+        Ok(store)
+    }
+
+    /// Opens existing records, which may be a backup.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(DATABASE);
+        if !path.try_exists()? {
+            return Err(StoreError::Missing(folder.into()));
+        }
+        let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.busy_timeout(Duration::from_secs(10))?;
+        // The log and its index are kept, since a full card would have no room to make them again.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.set_prepared_statement_cache_capacity(32);
+        db.execute_batch(
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY",
+        )?;
+        let mut store = Self {
+            db,
+            folder: folder.into(),
+        };
+        store.migrate()?;
+        Ok(store)
+    }
+
+    fn migrate(&mut self) -> Result<()> {
+        let version_of = |db: &Connection| {
+            db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
+        };
+        let latest = MIGRATIONS.len() as u32;
+        match version_of(&self.db)? {
+            version if version > latest => Err(StoreError::Newer(self.folder.clone(), version)),
+            version if version == latest => Ok(()),
+            _ => {
+                let db = self
+                    .db
+                    .transaction_with_behavior(TransactionBehavior::Immediate)?;
+                for migration in MIGRATIONS.iter().skip(version_of(&db)? as usize) {
+                    db.execute_batch(migration)?;
+                }
+                let name =
+                    "INSERT INTO station (id) SELECT ?1 WHERE NOT EXISTS (SELECT * FROM station)";
+                db.execute(name, [new_id()])?;
+                db.pragma_update(None, "user_version", latest)?;
+                Ok(db.commit()?)
+            }
+        }
+    }
+
+    /// The data folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The photographs that go with these records.
+    pub fn photographs(&self) -> Photographs {
+        Photographs::within(&self.folder)
+    }
+
+    /// The UUID that these records were given when they were made.
+    pub fn id(&self) -> Result<String> {
+        Ok(self
+            .db
+            .query_one("SELECT id FROM station", [], |row| row.get(0))?)
+    }
+
+    /// A name for a station that has not been given one.
+    pub fn short_name(&self) -> Result<String> {
+        Ok(format!("fovea-{:.8}", self.id()?))
+    }
+
+    /// The Unix milliseconds at which a boot began, if the worker has set the time during it.
+    pub fn boot_time(&self, boot: &str) -> Result<Option<i64>> {
+        Ok(self
+            .db
+            .query_one(
+                "SELECT boot_time FROM station WHERE boot = ?1",
+                [boot],
+                |row| row.get(0),
+            )
+            .optional()?)
+    }
+
+    /// Keeps the time that the worker set, for a restart without a power cut.
+    pub fn set_boot_time(&self, boot: &str, milliseconds: i64) -> Result<()> {
+        self.db.execute(
+            "UPDATE station SET boot = ?1, boot_time = ?2",
+            params![boot, milliseconds],
+        )?;
+        Ok(())
+    }
+}
+
+pub(super) fn new_id() -> String {
+    Uuid::new_v4().to_string()
+}

@@ -1,0 +1,106 @@
+//! One patient's visit and its photographs.
+
+use std::collections::BTreeSet;
+
+use super::Digest;
+use crate::quality::Defect;
+use crate::triage::{Decision, Finding, Urgency};
+use crate::{Eye, Screening};
+
+/// What a screening came to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    /// What to do.
+    pub decision: Decision,
+    /// How soon, for a referral.
+    pub urgency: Option<Urgency>,
+    /// What is wrong with the photograph.
+    pub defect: Option<Defect>,
+    /// The positive findings.
+    pub signs: Vec<Finding>,
+}
+
+impl Answer {
+    /// Whether the photograph told anything about the eye.
+    pub fn is_read(&self) -> bool {
+        matches!(self.decision, Decision::Refer | Decision::NoReferral)
+    }
+
+    /// The urgency of the referral, if it is one. More is worse.
+    pub fn referral(&self) -> Option<Urgency> {
+        (self.decision == Decision::Refer).then(|| self.urgency.unwrap_or(Urgency::Routine))
+    }
+}
+
+impl From<&Screening> for Answer {
+    fn from(screening: &Screening) -> Self {
+        let findings = screening.findings.iter().flatten();
+        let positive = findings.filter(|(_, score)| score.is_some_and(|score| score.positive));
+        Self {
+            decision: screening.decision,
+            urgency: screening.urgency,
+            defect: screening.defect,
+            signs: positive.map(|(finding, _)| *finding).collect(),
+        }
+    }
+}
+
+/// A stored capture, as the station needs to know it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Photo {
+    /// Counts up over the life of the records.
+    pub number: u32,
+    /// The hash of its file.
+    pub content: Digest,
+    /// The eye, after any correction.
+    pub eye: Option<Eye>,
+    /// The result that stands.
+    pub answer: Answer,
+    /// Whether the worker has corrected its eye or visit, which no file may then overrule.
+    pub placed_by_worker: bool,
+}
+
+/// A folder in which a camera keeps one patient's photographs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Study {
+    /// Tells it from an earlier folder of the same name.
+    pub key: Digest,
+    /// What the camera calls it, unless that may be a person's name.
+    pub name: Option<String>,
+}
+
+/// One patient on one day.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Visit {
+    /// The patient number on the display. Counts up over the life of the records.
+    pub number: u32,
+    /// The patient's ID.
+    pub patient: Option<String>,
+    /// The camera's folder, where that is all that tells who the patient is.
+    pub study: Option<Study>,
+    /// The eyes that the patient does not have.
+    pub absent: BTreeSet<Eye>,
+    /// Whether the worker refers the patient whatever the photographs show.
+    pub refer_anyway: bool,
+    /// In the order in which they were stored.
+    pub photos: Vec<Photo>,
+}
+
+impl Visit {
+    /// The number, with the ID or the camera's folder: `#7 CAMP-0042`.
+    pub fn label(&self) -> String {
+        let study = self.study.as_ref().and_then(|study| study.name.as_ref());
+        match self.patient.as_ref().or(study) {
+            Some(name) => format!("#{} {name}", self.number),
+            None => format!("#{}", self.number),
+        }
+    }
+
+    /// Whether it is only a number that was issued and never used.
+    pub fn is_blank(&self) -> bool {
+        self.patient.is_none()
+            && self.photos.is_empty()
+            && self.absent.is_empty()
+            && !self.refer_anyway
+    }
+}
