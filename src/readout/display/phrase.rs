@@ -1,0 +1,51 @@
+//! Everything that the display can say. `english.toml` has the words.
+
+use serde::{Deserialize, Serialize};
+
+/// The room that a phrase has on the smallest panel.
+#[derive(Clone, Copy)]
+pub(super) enum Room {
+    /// Beside the icon.
+    Headline,
+    /// A line of its own.
+    Line,
+    /// Either, at different times.
+    Both,
+    /// Beside a number.
+    Count,
+    /// Beside an eye's mark.
+    Letter,
+}
+
+macro_rules! phrases {
+    ($($room:ident: $($phrase:ident)+,)+) => {
+        /// A phrase of the language file, whose key is the variant's name in snake case.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[allow(missing_docs, reason = "each is documented by its words in english.toml")]
+        pub enum Phrase {
+            $($($phrase,)+)+
+        }
+
+        impl Phrase {
+            pub(super) const ALL: &[(Self, Room)] = &[$($((Self::$phrase, Room::$room),)+)+];
+        }
+    };
+}
+
+phrases! {
+    Headline: Ready Working Refer ReferUrgent NoReferral Retake Incomplete WhosePhoto ScanId Saving
+        Stopped,
+    Both: CardFull CardLow CardFailed CameraLost ClockNotSet SafeToPull NoStick StickFailed
+        FreeSpace,
+    Headline: Back ItIsRight ItIsLeft SecondOpinion MovePhoto NextPhoto ReferAnyway UndoRefer
+        HasNoRight HasNoLeft HasRight HasLeft AddId NewPatient GiveTo NotKnown SaveToStick BackUp
+        YesFreeSpace CloseDay YesCloseDay SetClock SetYear SetMonth SetDay SetHour SetMinute,
+    Line: ScreeningAid TakePhoto NowRight NowLeft WhichEye PressSelect CheckYearly DiabeticEye
+        Glaucoma Cataract Macula OtherDisease NotExamined WorkersChoice NotFundus TooDark TooBright
+        Blurred TooLittleRetina TooFewPixels Unclear DiscNotInView Damaged Reconnect CallForHelp,
+    Line: PhotoWaiting AlreadyScreened GreySkipped OpinionAgrees OpinionDiffers ReferralStands
+        NoOpinion DayClosed DoNotPull BadId IdInUse NotNow,
+    Count: Today CountRefer CountNoReferral CountIncomplete,
+    Letter: Right Left,
+}
