@@ -1,0 +1,225 @@
+//! One page with everything in it: who to send, who to call back, and a slip for each patient.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{DISCLAIMER, Export, Person, Result};
+use crate::readout::display::Phrase;
+use crate::record::{CaptureRecord, Counts, Outcome, Stamp, VisitRecord, word};
+use crate::triage::Urgency;
+
+/// Even if markup got into the page, it could run nothing and fetch nothing.
+const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+
+/// Where a visit comes in the report.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum List {
+    Refer,
+    Recall,
+    Unfinished,
+    Clear,
+}
+
+pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+    let (mut order, mut counts, mut scope) = (Vec::new(), Counts::default(), BTreeSet::new());
+    export.store.each_visit(export.days, |record| {
+        let outcome = record.visit.outcome();
+        let list = match outcome {
+            Outcome::Refer(..) => List::Refer,
+            Outcome::Incomplete if record.is_to_recall() => List::Recall,
+            Outcome::Incomplete => List::Unfinished,
+            Outcome::NoReferral => List::Clear,
+        };
+        let (urgency, grounds) = outcome.referral();
+        if !record.visit.is_blank() {
+            order.push((list, Reverse(urgency), grounds, record.visit.number));
+            counts.add(&record.visit);
+            scope.insert((record.day, place(&record)));
+        }
+        Result::Ok(())
+    })?;
+    order.sort();
+
+    // The page is too large to build in memory, so the tags around its long parts are written by hand.
+    write!(
+        out,
+        "{}<html lang=\"en\">{}<body>{}",
+        DOCTYPE.0,
+        head().0,
+        heading(counts, &scope).0
+    )?;
+    for (list, id, title) in [
+        (List::Refer, "referrals", "Referral list, most urgent first"),
+        (
+            List::Recall,
+            "recall",
+            "Recall list: screening was not finished",
+        ),
+        (
+            List::Unfinished,
+            "unfinished",
+            "Not finished yet: the day is still open",
+        ),
+    ] {
+        let mut visits = order.iter().filter(|entry| entry.0 == list).peekable();
+        if visits.peek().is_some() {
+            let columns = html! { thead { tr { @for column in ["Patient", "Result", "Contact", "Why"] { th { (column) } } } } };
+            write!(
+                out,
+                "<h2>{title}</h2><table id=\"{id}\">{}<tbody>",
+                columns.0
+            )?;
+            visits.try_for_each(|entry| {
+                Result::Ok(writeln!(
+                    out,
+                    "{}",
+                    row(export, &export.store.visit(entry.3)?).0
+                )?)
+            })?;
+            write!(out, "</tbody></table>")?;
+        }
+    }
+    let (mut before, mut after) = (
+        "<h2>Photographs with no patient</h2><div id=\"unassigned\" class=\"photographs\">",
+        "",
+    );
+    export.store.each_capture(export.days, true, |capture| {
+        after = "</div>";
+        Result::Ok(writeln!(
+            out,
+            "{}{}",
+            std::mem::take(&mut before),
+            figure(export, &capture).0
+        )?)
+    })?;
+    write!(
+        out,
+        "{after}{}",
+        html! { @if !order.is_empty() { h2 #slips { "Slips, one to a printed page" } } }.0
+    )?;
+    for (.., visit) in order {
+        writeln!(out, "{}", slip(export, &export.store.visit(visit)?).0)?;
+    }
+    Ok(writeln!(out, "</body></html>")?)
+}
+
+fn head() -> Markup {
+    html! {
+        head {
+            meta charset="utf-8";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            title { "Eye screening report" }
+            style { (PreEscaped(include_str!("report.css"))) }
+        }
+    }
+}
+
+fn heading(counts: Counts, scope: &BTreeSet<(u32, String)>) -> Markup {
+    html! {
+        h1 { "Eye screening report" }
+        @if let Some(((first, place), (last, _))) = scope.first().zip(scope.last()) {
+            p { @if first == last { "Day " (first) ", " (place) } @else { "Days " (first) " to " (last) } }
+        }
+        p #counts {
+            "Patients: " b { (counts.patients()) } ". Referred: " b { (counts.refer) } ". No referral: "
+            b { (counts.no_referral) } ". Incomplete: " b { (counts.incomplete) } "."
+        }
+        p { small { (DISCLAIMER) } }
+    }
+}
+
+fn place(record: &VisitRecord) -> String {
+    let parts = [&record.setup.camp, &record.setup.station]
+        .into_iter()
+        .filter(|part| !part.is_empty());
+    parts.cloned().collect::<Vec<_>>().join(", ")
+}
+
+fn time(stamp: &Stamp) -> String {
+    let time = stamp.time.get(..16).unwrap_or_default().replace('T', " ");
+    if stamp.clock_set {
+        time
+    } else {
+        format!("{time} (the clock was not set)")
+    }
+}
+
+fn contact(export: &Export, record: &VisitRecord) -> Markup {
+    html! {
+        @if let Some(Person { name, phone, village }) = export.roster.find(&record.visit) {
+            @for detail in [name, phone, village].into_iter().filter(|detail| !detail.is_empty()) { bdi { (detail) } br; }
+        } @else if !export.roster.is_empty() {
+            small { "not in the roster" }
+        }
+    }
+}
+
+/// The result in the words that the display gave it.
+fn result(export: &Export, outcome: Outcome) -> Markup {
+    let phrase = match outcome {
+        Outcome::Refer(Urgency::Urgent, _) => Phrase::ReferUrgent,
+        Outcome::Refer(..) => Phrase::Refer,
+        Outcome::NoReferral => Phrase::NoReferral,
+        Outcome::Incomplete => Phrase::Incomplete,
+    };
+    html! { span.result.(outcome.word()) dir="auto" { (export.language.text(phrase)) } }
+}
+
+fn row(export: &Export, record: &VisitRecord) -> Markup {
+    html! {
+        tr {
+            td { a href={ "#visit-" (record.visit.number) } { bdi { (record.visit.label()) } } }
+            td { (result(export, record.visit.outcome())) }
+            td { (contact(export, record)) }
+            td { (record.reason()) }
+        }
+    }
+}
+
+fn slip(export: &Export, record: &VisitRecord) -> Markup {
+    let outcome = record.visit.outcome();
+    html! {
+        section.slip id={ "visit-" (record.visit.number) } {
+            h3 { "Patient " bdi { (record.visit.label()) } }
+            p { (contact(export, record)) }
+            p { (result(export, outcome)) }
+            p { b { @match outcome {
+                Outcome::Refer(Urgency::Urgent, _) => "See an eye doctor as soon as possible. Take this slip with you.",
+                Outcome::Refer(..) => "See an eye doctor. Take this slip with you.",
+                Outcome::NoReferral => "Be screened again in a year. See a doctor at once if your sight changes.",
+                Outcome::Incomplete => "The screening was not finished. Please come back.",
+            } } }
+            p { (record.reason()) "." }
+            div.photographs { @for capture in &record.captures { (figure(export, capture)) } }
+            p { small {
+                (time(&record.stamp)) ", " (place(record)) ". Model " (record.model()) ". Record " (record.id) "."
+                @if record.is_corrected() { " Completed or corrected at the station." }
+                br; (DISCLAIMER)
+            } }
+        }
+    }
+}
+
+fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
+    let photo = &capture.photo;
+    let eye = photo
+        .eye
+        .map_or("eye not known".into(), |eye| format!("{} eye", word(eye)));
+    html! {
+        figure {
+            @if let Some(jpeg) = export.store.photographs().preview(photo.content) {
+                img alt={ "Fundus photograph, " (eye) } src={ "data:image/jpeg;base64," (PreEscaped(BASE64_STANDARD.encode(jpeg))) };
+            }
+            figcaption {
+                "Photograph " (photo.number) ", " (eye) ": " b { (word(photo.answer.decision).replace('_', " ")) } ", " (capture.reason)
+                @if capture.visit.is_none() { ". " (time(&capture.stamp)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A visit as named plain values: the columns of the CSV and the data elements of DHIS2.
+
+use crate::Eye;
+use crate::record::{CaptureRecord, Grounds, Outcome, Photo, VisitRecord, word};
+
+/// The names of [`VisitRecord::summary`]'s values.
+pub(super) const NAMES: [&str; 18] = [
+    "station",
+    "camp",
+    "day",
+    "time",
+    "clock_set",
+    "visit",
+    "patient",
+    "study",
+    "result",
+    "urgency",
+    "grounds",
+    "recall",
+    "right",
+    "left",
+    "reason",
+    "photographs",
+    "corrected",
+    "model",
+];
+
+impl VisitRecord {
+    pub(super) fn summary(&self) -> [String; NAMES.len()] {
+        let (visit, outcome) = (&self.visit, self.visit.outcome());
+        let (urgency, grounds) = outcome.referral();
+        [
+            self.setup.station.clone(),
+            self.setup.camp.clone(),
+            self.day.to_string(),
+            self.stamp.time.clone(),
+            self.stamp.clock_set.to_string(),
+            visit.number.to_string(),
+            visit.patient.clone().unwrap_or_default(),
+            visit
+                .study
+                .as_ref()
+                .and_then(|study| study.name.clone())
+                .unwrap_or_default(),
+            outcome.word().into(),
+            word(urgency),
+            word(grounds),
+            self.is_to_recall().to_string(),
+            word(visit.eye_outcome(Eye::Right)),
+            word(visit.eye_outcome(Eye::Left)),
+            self.reason(),
+            visit.photos.len().to_string(),
+            self.is_corrected().to_string(),
+            self.model().into(),
+        ]
+    }
+
+    /// Whether the day was closed with the patient's screening unfinished.
+    pub(super) fn is_to_recall(&self) -> bool {
+        self.is_closed && !self.visit.is_blank() && self.visit.outcome() == Outcome::Incomplete
+    }
+
+    /// Giving a visit its first ID corrects nothing.
+    pub(super) fn is_corrected(&self) -> bool {
+        self.corrections
+            .iter()
+            .any(|correction| correction.field != "patient" || correction.old.is_some())
+    }
+
+    pub(super) fn capture_of(&self, photo: Option<&Photo>) -> Option<&CaptureRecord> {
+        self.captures
+            .iter()
+            .find(|capture| Some(&capture.photo) == photo)
+    }
+
+    /// The pack behind the patient's result.
+    pub(super) fn model(&self) -> &str {
+        &self
+            .capture_of(self.visit.worst_photo())
+            .map_or(&self.setup, |capture| &capture.setup)
+            .model
+    }
+
+    /// The patient's result in plain words, eye by eye.
+    pub(super) fn reason(&self) -> String {
+        let eyes = [Eye::Right, Eye::Left]
+            .map(|eye| format!("{} eye: {}", word(eye), self.eye_reason(eye)));
+        let of_either_eye = self
+            .capture_of(self.visit.telling_photo(None))
+            .filter(|capture| capture.photo.answer.is_read());
+        let by_worker = self.visit.outcome().referral().1 == Some(Grounds::Worker);
+        let parts = by_worker
+            .then(|| "referred by the health worker".to_owned())
+            .into_iter()
+            .chain(eyes);
+        parts
+            .chain(of_either_eye.map(|capture| format!("eye not known: {}", capture.reason)))
+            .collect::<Vec<_>>()
+            .join(". ")
+    }
+
+    pub(super) fn eye_reason(&self, eye: Eye) -> &str {
+        use crate::record::EyeOutcome::*;
+        match self.visit.eye_outcome(eye) {
+            Absent => "absent",
+            NotExamined => "could not be examined",
+            Retake | Unread => "not read",
+            Refer | NoReferral => self
+                .capture_of(self.visit.telling_photo(Some(eye)))
+                .map_or("", |capture| &capture.reason),
+        }
+    }
+}
