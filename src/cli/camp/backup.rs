@@ -1,0 +1,59 @@
+//! `fovea backup`, `fovea restore` and `fovea purge`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use fovea::record::{Store, Tally};
+
+use super::Place;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    place: Place,
+    /// The backup's folder
+    #[arg(value_name = "BACKUP")]
+    backup: PathBuf,
+}
+
+pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
+    let tally = Store::open(&args.place.config()?.data)?
+        .back_up(&args.backup)
+        .context("the backup failed")?;
+    Ok(report(
+        tally,
+        "Backed up the records and",
+        "are missing or damaged in the data folder",
+    ))
+}
+
+pub fn restore(args: Args) -> anyhow::Result<ExitCode> {
+    let tally =
+        Store::restore(&args.backup, &args.place.config()?.data).context("nothing was restored")?;
+    Ok(report(
+        tally,
+        "Restored the records and",
+        "are missing or damaged in the backup",
+    ))
+}
+
+pub fn purge(args: Args) -> anyhow::Result<ExitCode> {
+    let tally = Store::open(&args.place.config()?.data)?
+        .purge(&args.backup)
+        .context("the purge stopped")?;
+    Ok(report(
+        tally,
+        "From closed days, purged",
+        "are not in the backup and were kept: back up first",
+    ))
+}
+
+fn report(tally: Tally, done: &str, left: &str) -> ExitCode {
+    println!("{done} {} photographs.", tally.done);
+    if tally.left == 0 {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("fovea: {} photographs {left}", tally.left);
+    ExitCode::FAILURE
+}

@@ -1,0 +1,51 @@
+//! `fovea run`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use fovea_board::display::Kind;
+
+use super::Place;
+use crate::cli::engine::Engine;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    place: Place,
+    /// A folder in which photographs appear; may be repeated [default: /media/fovea/camera]
+    #[arg(long, value_name = "DIR")]
+    watch: Vec<PathBuf>,
+    /// The serial port, or "none" [default: /dev/serial0]
+    #[arg(long, value_name = "DEVICE")]
+    serial: Option<PathBuf>,
+    /// auto, framebuffer, st7789, ili9341, ssd1306, terminal, png or none; KIND:PATH names the
+    /// device, or the folder for png [default: auto]
+    #[arg(long, value_name = "KIND", value_parser = display)]
+    display: Option<(Kind, Option<PathBuf>)>,
+    #[command(flatten)]
+    engine: Engine,
+}
+
+fn display(text: &str) -> Result<(Kind, Option<PathBuf>), serde::de::value::Error> {
+    let (kind, device) = text
+        .split_once(':')
+        .map_or((text, None), |(kind, device)| (kind, Some(device.into())));
+    Ok((kind.parse()?, device))
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut config = args.place.config()?;
+    if !args.watch.is_empty() {
+        config.watch = args.watch;
+    }
+    config.serial.device = args.serial.unwrap_or(config.serial.device);
+    if let Some((kind, device)) = args.display {
+        // The configured device is another kind of panel's.
+        let configured = config
+            .display
+            .device
+            .filter(|_| [kind, Kind::Auto].contains(&config.display.kind));
+        (config.display.kind, config.display.device) = (kind, device.or(configured));
+    }
+    match fovea::station::run(config, args.engine.start()?)? {}
+}

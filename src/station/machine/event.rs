@@ -1,0 +1,204 @@
+//! What goes into the state machine and what comes out.
+
+use std::time::Duration;
+
+use jiff::civil::DateTime;
+use jiff::{Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+
+use crate::Screening;
+use crate::readout::display::Screen;
+use crate::readout::serial::Line;
+use crate::record::{Capture, Change, Correction, Stamp};
+
+/// The moment at which an event is handled.
+#[derive(Clone, Debug)]
+pub struct Now {
+    /// The time since power-on, by which idle times are measured.
+    pub uptime: Duration,
+    /// The time of day.
+    pub time: ZonedDateTime,
+    /// Whether that can be believed.
+    pub clock_set: bool,
+}
+
+impl Now {
+    /// The stamp for records made now.
+    pub fn stamp(&self) -> Stamp {
+        Stamp::new(&self.time, self.clock_set)
+    }
+}
+
+/// Something that happened.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// About a second has passed.
+    Tick,
+    /// Photographs have begun to arrive, or intake has none left.
+    Working(bool),
+    /// A file has been screened.
+    Captured {
+        /// The file and its result.
+        capture: Box<Capture>,
+        /// The uptime at which it was taken; unknown for one of a batch.
+        taken: Option<Duration>,
+        /// The stored photograph that is the same shot.
+        twin: Option<u32>,
+    },
+    /// A picture needed no record.
+    Skipped(Skip),
+    /// The second opinion on this photograph is in.
+    Opinion(u32, Box<Screening>),
+    /// The worker pressed a button or scanned an ID.
+    Worker(Command),
+    /// A serial command, by name, which gets a reply.
+    Serial(String, Command),
+    /// A fault began or ended.
+    Fault(Fault, bool),
+    /// Work on the USB stick has ended.
+    Stick(StickTask, StickResult),
+}
+
+/// The station's buttons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Button {
+    /// Next patient.
+    Next,
+    /// Opens the menu, or chooses what it shows.
+    Select,
+    /// The page or menu item before.
+    Up,
+    /// The page or menu item after.
+    Down,
+    /// Fires the camera.
+    Capture,
+    /// Asks for a second opinion on the photograph that is shown.
+    Opinion,
+}
+
+/// Something that the worker asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// A button.
+    Press(Button),
+    /// The patient in the chair has this ID.
+    Id(String),
+    /// Show this visit.
+    Show(u32),
+    /// Put something right.
+    Correct(Correction),
+    /// This photograph is of a new patient.
+    MoveToNew(u32),
+    /// Screen this photograph with the second network too.
+    Opinion(u32),
+    /// End the day.
+    CloseDay,
+    /// Use the USB stick.
+    Stick(StickTask),
+    /// It is this instant.
+    SetTime(Timestamp),
+    /// It is this time in the station's zone.
+    SetLocalTime(DateTime),
+    /// Report the counts and faults.
+    Status,
+}
+
+/// Why a command was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    /// The line is too long.
+    TooLong,
+    /// The line's checksum is wrong or missing.
+    BadChecksum,
+    /// There is no such command.
+    UnknownCommand,
+    /// The command's arguments are wrong.
+    BadArgument,
+    /// The open day has no such visit.
+    NoSuchVisit,
+    /// The open day has no such photograph.
+    NoSuchPhoto,
+    /// The ID is empty, too long, or has control characters.
+    BadId,
+    /// Another of the day's visits has the ID.
+    IdInUse,
+    /// No capture command is configured.
+    NoCaptureCommand,
+    /// The last such request has not finished.
+    Busy,
+    /// The records could not be written.
+    NotStored,
+}
+
+/// Why a picture needed no record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skip {
+    /// The same bytes have been screened before.
+    Duplicate,
+    /// The same shot has been screened in another format.
+    SameShot,
+    /// A red-free or grey copy.
+    NotColour,
+}
+
+/// What is wrong with the station, the gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// No photograph is taken in until there is room.
+    CardFull,
+    /// The records could not be written.
+    CardFailed,
+    /// The camera went away or failed with photographs unread.
+    CameraLost,
+    /// The card will soon be full.
+    CardLow,
+    /// Records are marked as having no sure time.
+    ClockNotSet,
+}
+
+/// What can be done with the USB stick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StickTask {
+    /// Write each day's exports.
+    Export,
+    /// Back up the records and photographs.
+    Backup,
+    /// Back up, then delete the photographs of closed days from the card.
+    Purge,
+}
+
+/// How work on the USB stick ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StickResult {
+    /// All is written.
+    SafeToPull,
+    /// There is no stick.
+    NoStick,
+    /// The log says why.
+    Failed,
+}
+
+/// Something for the outside world to do, in order.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// Comes first. If it fails, the rest must be dropped and the machine rolled back.
+    Store(Vec<Change>),
+    /// Send a serial line.
+    Send(Line),
+    /// Run the capture command.
+    FireCamera,
+    /// Screen this photograph with the second network too.
+    AskOpinion(u32),
+    /// Work on the USB stick.
+    UseStick(StickTask),
+    /// Take this for the time.
+    SetClock(Timestamp),
+    /// Show this.
+    Draw(Box<Screen>),
+}

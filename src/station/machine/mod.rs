@@ -1,0 +1,265 @@
+//! The station as a state machine: events in, effects out, and no I/O.
+
+mod captures;
+mod chair;
+mod commands;
+mod event;
+mod menu;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use chair::Chair;
+pub use event::{
+    Button, Command, Effect, Event, Fault, Now, Refusal, Skip, StickResult, StickTask,
+};
+use menu::Dialog;
+
+use crate::readout::display::{Phrase, Screen};
+use crate::readout::serial::Line;
+use crate::record::{Change, Day};
+
+/// A day that nobody closes is closed at its first idle time after this many photographs, since
+/// the open day is held in memory.
+const MAX_PHOTOS_A_DAY: usize = 10_000;
+/// An earlier time is that of a clock that was never set.
+pub const EARLIEST_YEAR: i16 = 2026;
+
+/// What the machine needs of the configuration.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    /// After this long without a photograph, the patient may have left the chair.
+    pub idle: Duration,
+    /// Whether a capture command is configured.
+    pub can_capture: bool,
+}
+
+/// What the display is about, under any dialog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Page {
+    Ready,
+    /// A patient's result.
+    Visit(u32),
+    /// A photograph with its patient's result, or the question of whose it is.
+    Photo(u32),
+    Counts,
+    Fault(Fault),
+    /// The news that is in `notice`, or that the stick is being written to.
+    Stick,
+}
+
+/// The station's state.
+#[derive(Clone, Debug)]
+pub struct Station {
+    rules: Rules,
+    day: Day,
+    chair: Chair,
+    page: Page,
+    dialog: Option<Dialog>,
+    faults: BTreeSet<Fault>,
+    /// Whether the page is hidden because a photograph is on its way.
+    is_working: bool,
+    is_using_stick: bool,
+    /// News that stays until the worker does something or a photograph comes.
+    notice: Option<Phrase>,
+    last_active: Option<Duration>,
+    drawn: Option<Screen>,
+}
+
+/// The handling of one event.
+struct Turn<'a> {
+    station: &'a mut Station,
+    now: &'a Now,
+    changes: Vec<Change>,
+    effects: Vec<Effect>,
+}
+
+impl Station {
+    /// Takes up the open day. Nobody is in the chair, since the power may have been off for long.
+    pub fn resume(rules: Rules, day: Day) -> Self {
+        Self {
+            rules,
+            day,
+            chair: Chair::default(),
+            page: Page::Ready,
+            dialog: None,
+            faults: BTreeSet::new(),
+            is_working: false,
+            is_using_stick: false,
+            notice: None,
+            last_active: None,
+            drawn: None,
+        }
+    }
+
+    /// Goes back to what is on disk, after an [`Effect::Store`] has failed.
+    pub fn roll_back(&mut self, stored: Day) {
+        let (faults, is_using_stick) = (std::mem::take(&mut self.faults), self.is_using_stick);
+        *self = Self {
+            faults,
+            is_using_stick,
+            page: Page::Fault(Fault::CardFailed),
+            ..Self::resume(self.rules, stored)
+        };
+    }
+
+    /// The open day.
+    pub fn day(&self) -> &Day {
+        &self.day
+    }
+
+    /// Takes an event and says what to do about it.
+    pub fn handle(&mut self, event: Event, now: &Now) -> Vec<Effect> {
+        let mut turn = Turn {
+            station: self,
+            now,
+            changes: Vec::new(),
+            effects: Vec::new(),
+        };
+        turn.set_fault(Fault::ClockNotSet, !now.clock_set);
+        turn.pass_time();
+        turn.handle(event);
+        if !turn.changes.is_empty() {
+            turn.set_fault(Fault::CardFailed, false);
+        }
+        let Turn {
+            changes,
+            mut effects,
+            ..
+        } = turn;
+        if !changes.is_empty() {
+            effects.insert(0, Effect::Store(changes));
+        }
+        let screen = self.screen();
+        if self.drawn.as_ref() != Some(&screen) {
+            effects.push(Effect::Draw(Box::new(screen.clone())));
+            self.drawn = Some(screen);
+        }
+        effects
+    }
+}
+
+impl Turn<'_> {
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Tick => {}
+            Event::Working(is_working) => self.set_working(is_working),
+            Event::Captured {
+                capture,
+                taken,
+                twin,
+            } => self.take(capture, taken, twin),
+            Event::Skipped(skip) => self.skip(skip),
+            Event::Opinion(photo, screening) => self.take_opinion(photo, screening),
+            Event::Worker(command) => {
+                if let Err(refusal) = self.obey(command) {
+                    self.station.notice = Some(view::refusal_phrase(refusal));
+                }
+            }
+            Event::Serial(name, command) => {
+                let reply = self.obey(command);
+                self.send(Line::reply(&name, reply));
+            }
+            Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
+            Event::Stick(task, result) => {
+                self.station.is_using_stick = false;
+                self.station.notice = Some(view::stick_phrase(result));
+                self.send(Line::stick(task, Some(result)));
+            }
+        }
+    }
+
+    /// Once idle, takes a stale result off the display and closes a day that is over.
+    fn pass_time(&mut self) {
+        let station = &mut *self.station;
+        if station
+            .last_active
+            .is_some_and(|last| self.now.uptime.saturating_sub(last) <= station.rules.idle)
+        {
+            return;
+        }
+        if station.last_active.take().is_some() {
+            station.dialog = None;
+            if station.shown().0.is_some() {
+                station.page = Page::Ready;
+            }
+        }
+        let day = &station.day;
+        let stamp = self.now.stamp();
+        let is_past = day
+            .date
+            .as_deref()
+            .zip(stamp.date())
+            .is_some_and(|(opened, today)| opened != today);
+        let photos = day.waiting.len()
+            + day
+                .visits
+                .iter()
+                .map(|visit| visit.photos.len())
+                .sum::<usize>();
+        // While the card fails, trying again at every tick would only fail every event with it.
+        if (is_past || photos >= MAX_PHOTOS_A_DAY) && !station.faults.contains(&Fault::CardFailed) {
+            self.close_day();
+        }
+    }
+
+    fn close_day(&mut self) {
+        if !self.station.day.is_empty() {
+            self.send(Line::closed(&self.station.day));
+            self.change(Change::CloseDay);
+        }
+        self.station.chair = Chair::default();
+        self.turn_to(Page::Ready);
+    }
+
+    fn set_fault(&mut self, fault: Fault, is_on: bool) {
+        let faults = &mut self.station.faults;
+        let is_news = if is_on {
+            faults.insert(fault)
+        } else {
+            faults.remove(&fault)
+        };
+        if is_news {
+            self.send(Line::fault(fault, is_on));
+        }
+        // These cost a photograph, so the last result must not stand in for the one that is missing.
+        if is_on && (fault == Fault::CameraLost || is_news && fault < Fault::CameraLost) {
+            self.turn_to(Page::Fault(fault));
+        }
+    }
+
+    fn set_working(&mut self, is_working: bool) {
+        if is_working && !self.station.is_working {
+            (self.station.dialog, self.station.notice) = (None, None);
+            self.send(Line::working());
+        }
+        self.station.is_working = is_working;
+    }
+
+    fn turn_to(&mut self, page: Page) {
+        (
+            self.station.page,
+            self.station.dialog,
+            self.station.is_working,
+        ) = (page, None, false);
+    }
+
+    fn change(&mut self, change: Change) {
+        self.station.day.apply(&change, &self.now.stamp());
+        self.changes.push(change);
+    }
+
+    fn send(&mut self, line: Line) {
+        self.effects.push(Effect::Send(line));
+    }
+
+    fn send_visit(&mut self, visit: Option<u32>) {
+        let line = visit
+            .and_then(|visit| self.station.day.visit(visit))
+            .map(Line::visit);
+        self.effects.extend(line.map(Effect::Send));
+    }
+}

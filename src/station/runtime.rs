@@ -1,0 +1,284 @@
+//! Feeds the state machine with events and carries out its effects.
+//!
+//! This thread waits for nothing but the card. All else has a thread of its own.
+
+use std::convert::Infallible;
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use fovea_board::clock::since_boot;
+use fovea_board::display::{Display, Kind};
+use fovea_board::input::{self, Input};
+use fovea_board::serial::{Received, Serial};
+use fovea_board::watchdog;
+
+use super::clock::Clock;
+use super::intake::{Intake, Order};
+use super::rig::Rig;
+use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, stick};
+use crate::model::Pack;
+use crate::readout::display::{Phrase, Screen, Sign, draw};
+use crate::readout::serial::{Line, Request, Transcript};
+use crate::record::{Photographs, Setup, Store};
+use crate::{Screener, capture};
+
+const TICK: Duration = Duration::from_secs(1);
+/// Line noise is answered no more often than this, so that it cannot crowd out results.
+const COMPLAINTS_A_TICK: u32 = 10;
+
+/// What the other threads send.
+pub(super) enum Message {
+    Event(Event),
+    /// An event whose sender waits to hear whether it was stored.
+    ToStore(Event, Sender<bool>),
+    Serial(Received),
+}
+
+/// Runs a station until the process is killed, which is safe at any moment.
+pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
+    ensure!(
+        !pack.is_research(),
+        "{} is a research pack, which must not be used on patients",
+        pack.id()
+    );
+    let language = config.language()?;
+    let _lock = Store::lock(&config.data)
+        .with_context(|| format!("data folder {}", config.data.display()))?;
+    config.data = config.data.canonicalize()?;
+    if config.display.kind == Kind::Png {
+        config
+            .display
+            .device
+            .get_or_insert_with(|| config.data.join("screen"));
+    }
+    let photographs = Photographs::within(&config.data);
+    let display = Display::spawn(config.display.clone(), move |screen: &Screen, frame| {
+        let preview = screen
+            .photograph
+            .filter(|_| frame.has_colour)
+            .and_then(|content| photographs.preview(content));
+        let photograph =
+            preview.and_then(|jpeg| capture::decode(&jpeg, frame.image.height() / 3).ok());
+        draw(
+            frame,
+            screen,
+            &language,
+            photograph.as_ref().map(|capture| &capture.pixels),
+        );
+    });
+    // A panel keeps its last picture through a restart, and that may be someone's result.
+    display.show(Screen::new(Sign::Working, Phrase::Working));
+    let Err(error) =
+        Runtime::start(config, pack, &display).and_then(|(runtime, inbox)| runtime.serve(&inbox));
+    display.show(Screen::new(Sign::Fault, Phrase::Stopped).with(Phrase::CallForHelp));
+    display.close();
+    Err(error)
+}
+
+struct Runtime<'a> {
+    config: Config,
+    station: Station,
+    store: Store,
+    setup: Setup,
+    clock: Clock,
+    display: &'a Display<Screen>,
+    serial: Option<Serial>,
+    transcript: Transcript,
+    complaints_left: u32,
+    intake: Intake,
+    /// Takes the uptime at which the Capture button was pressed.
+    rig: Sender<Duration>,
+    outbox: SyncSender<Message>,
+}
+
+impl<'a> Runtime<'a> {
+    fn start(
+        config: Config,
+        pack: Pack,
+        display: &'a Display<Screen>,
+    ) -> anyhow::Result<(Self, Receiver<Message>)> {
+        let store = Store::create(&config.data)
+            .with_context(|| format!("records in {}", config.data.display()))?;
+        let setup = Setup {
+            station: config
+                .station
+                .clone()
+                .map_or_else(|| store.short_name(), Ok)?,
+            camp: config.camp.clone(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            model: pack.id(),
+            thresholds: serde_json::to_string(&pack.manifest.thresholds)?,
+        };
+        let rules = Rules {
+            idle: Duration::from_secs(config.idle_seconds.into()),
+            can_capture: !config.capture_command.is_empty(),
+        };
+        let (station, clock) = (
+            Station::resume(rules, store.open_day()?),
+            Clock::new(&config, &store)?,
+        );
+        let (outbox, inbox) = mpsc::sync_channel(64);
+        let intake = Intake::spawn(&config, Screener::new(pack)?, outbox.clone())?;
+        let rig = spawn_rig(&config, intake.orders(), outbox.clone());
+
+        let to_station = outbox.clone();
+        input::spawn(
+            config.buttons.devices.clone(),
+            config.buttons.by_key().unwrap_or_default(),
+            move |input| {
+                let command = match input {
+                    Input::Button(button) => Command::Press(button),
+                    Input::Line(id) => Command::Id(id),
+                };
+                let _ = to_station.send(Message::Event(Event::Worker(command)));
+            },
+        );
+        let to_station = outbox.clone();
+        let receive = move |received| _ = to_station.send(Message::Serial(received));
+        let serial = config
+            .serial
+            .is_on()
+            .then(|| Serial::spawn(config.serial.device.clone(), config.serial.baud, receive));
+
+        log::info!(
+            "station {} is keeping records in {}",
+            setup.station,
+            config.data.display()
+        );
+        let (transcript, complaints_left) = (Transcript::default(), COMPLAINTS_A_TICK);
+        Ok((
+            Self {
+                config,
+                station,
+                store,
+                setup,
+                clock,
+                display,
+                serial,
+                transcript,
+                complaints_left,
+                intake,
+                rig,
+                outbox,
+            },
+            inbox,
+        ))
+    }
+
+    fn serve(mut self, inbox: &Receiver<Message>) -> anyhow::Result<Infallible> {
+        self.send(&Line::hello(&self.setup));
+        let mut next_tick = Instant::now();
+        loop {
+            if Instant::now() >= next_tick {
+                (next_tick, self.complaints_left) = (Instant::now() + TICK, COMPLAINTS_A_TICK);
+                if self.intake.has_stopped() || self.display.has_stopped() {
+                    bail!("a part of the station has crashed");
+                } else if !self.intake.is_stuck() {
+                    watchdog::feed();
+                }
+                self.handle(Event::Tick)?;
+            }
+            match inbox.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+                Ok(Message::Event(event)) => _ = self.handle(event)?,
+                Ok(Message::ToStore(event, reply)) => _ = reply.send(self.handle(event)?),
+                Ok(Message::Serial(received)) => self.receive(received)?,
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Says whether the event's changes were stored.
+    fn handle(&mut self, event: Event) -> anyhow::Result<bool> {
+        let now = self.clock.now();
+        for effect in self.station.handle(event, &now) {
+            match effect {
+                Effect::Store(changes) => {
+                    if let Err(error) = self.store.apply(&changes, &now.stamp(), &self.setup) {
+                        log::error!("cannot write the records: {error}");
+                        self.station.roll_back(self.store.open_day()?);
+                        return self
+                            .handle(Event::Fault(Fault::CardFailed, true))
+                            .and(Ok(false));
+                    }
+                }
+                Effect::Send(line) => self.send(&line),
+                Effect::Draw(screen) => self.display.show(*screen),
+                Effect::FireCamera => _ = self.rig.send(since_boot()),
+                Effect::AskOpinion(photo) => _ = self.intake.orders().send(Order::Opinion(photo)),
+                Effect::SetClock(time) => self.clock.set(time, &self.store),
+                Effect::UseStick(task) => {
+                    let (config, outbox) = (self.config.clone(), self.outbox.clone());
+                    thread::spawn(move || {
+                        _ = outbox.send(Message::Event(Event::Stick(
+                            task,
+                            stick::carry_out(task, &config),
+                        )))
+                    });
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn receive(&mut self, received: Received) -> anyhow::Result<()> {
+        let request = match received {
+            Received::Connected => return self.handle(Event::Worker(Command::Status)).map(drop),
+            Received::Line(line) => Request::parse(&line),
+            Received::TooLong => Err(Refusal::TooLong),
+        };
+        match request {
+            Ok(Request::Command(name, command)) => {
+                if !self.handle(Event::Serial(name.clone(), command))? {
+                    self.send(&Line::reply(&name, Err(Refusal::NotStored)));
+                }
+            }
+            Ok(Request::Resend(first)) => {
+                self.serial.iter().for_each(|serial| {
+                    self.transcript
+                        .since(first)
+                        .for_each(|line| serial.send(line))
+                });
+                self.send(&Line::reply("RESEND", Ok(())));
+            }
+            Err(refusal) if self.complaints_left > 0 => {
+                self.complaints_left -= 1;
+                self.send(&Line::reply("", Err(refusal)));
+            }
+            Ok(Request::Echo) | Err(_) => {}
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, line: &Line) {
+        let framed = self.transcript.frame(line);
+        self.serial.iter().for_each(|serial| serial.send(&framed));
+    }
+}
+
+fn spawn_rig(
+    config: &Config,
+    intake: Sender<Order>,
+    outbox: SyncSender<Message>,
+) -> Sender<Duration> {
+    let rig = Rig {
+        command: config.capture_command.clone(),
+        folder: config.data.join("rig"),
+    };
+    let (trigger, presses) = mpsc::channel();
+    thread::spawn(move || {
+        rig.leftovers()
+            .for_each(|shot| _ = intake.send(Order::Shot(shot, None)));
+        for pressed in presses {
+            match rig.fire() {
+                Ok(shot) => _ = intake.send(Order::Shot(shot, Some(pressed))),
+                Err(error) => {
+                    log::error!("the capture command failed: {error}");
+                    let _ = outbox.send(Message::Event(Event::Fault(Fault::CameraLost, true)));
+                }
+            }
+        }
+    });
+    trigger
+}
