@@ -1,0 +1,290 @@
+//! Every kind of screen at each panel size, against the pictures in the docs.
+//!
+//! After a deliberate change, run with `FOVEA_UPDATE_PICTURES=1` and look at `docs/images`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use fovea::readout::display::{Language, Screen, draw};
+use fovea::readout::serial::Request;
+use fovea::record::{Capture, Day, Digest};
+use fovea::station::{Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask};
+use fovea_board::display::{Frame, Shape};
+use image::{Rgb, RgbImage, imageops};
+use serde_json::json;
+
+use crate::photos::LEFT;
+
+const GAP: u32 = 8;
+
+/// Plays a short camp on the state machine and keeps the screens that it is told to.
+struct Play {
+    station: Station,
+    clock_set: bool,
+    screen: Option<Screen>,
+    kept: Vec<Screen>,
+}
+
+impl Play {
+    fn feed(&mut self, event: Event) -> &mut Self {
+        let time = "2026-06-02T09:30+00:00[UTC]".parse().unwrap();
+        let effects = self.station.handle(
+            event,
+            &Now {
+                uptime: Duration::ZERO,
+                time,
+                clock_set: self.clock_set,
+            },
+        );
+        if let Some(Effect::Draw(screen)) = effects.last() {
+            self.screen = Some(screen.as_ref().clone());
+        }
+        self
+    }
+
+    fn send(&mut self, line: &str) -> &mut Self {
+        let Ok(Request::Command(name, command)) = Request::parse(line.as_bytes()) else {
+            panic!("{line}")
+        };
+        self.feed(Event::Serial(name, command))
+    }
+
+    /// `detail` is a defect for a retake, and otherwise a finding.
+    fn shoot(&mut self, eye: &str, decision: &str, detail: &str) -> &mut Self {
+        let (defect, findings) = match detail {
+            "" => (None, None),
+            _ if decision == "retake" => (Some(detail), None),
+            _ => (
+                None,
+                Some(json!({ detail: { "probability": 1.0, "positive": true } })),
+            ),
+        };
+        let urgency = (decision == "refer").then_some(if detail == "referable_dr" {
+            "urgent"
+        } else {
+            "routine"
+        });
+        let screening = json!({
+            "file": "", "decision": decision, "urgency": urgency, "reason": "", "eye": eye, "model": "", "ms": 0.0,
+            "defect": defect, "findings": findings, "second_opinion": false,
+        });
+        let screening = serde_json::from_value(screening).unwrap();
+        let capture = Capture {
+            content: Digest::of(eye.as_bytes()),
+            extension: None,
+            screening,
+            study: None,
+            is_dicom: false,
+            likeness: None,
+        };
+        self.feed(Event::Captured {
+            capture: Box::new(capture),
+            taken: Some(Duration::ZERO),
+            twin: None,
+        })
+    }
+
+    fn keep(&mut self) -> &mut Self {
+        self.kept.extend(self.screen.clone());
+        self
+    }
+}
+
+fn screens() -> Vec<Screen> {
+    let station = Station::resume(
+        Rules {
+            idle: Duration::from_secs(180),
+            can_capture: false,
+        },
+        Day::default(),
+    );
+    let mut play = Play {
+        station,
+        clock_set: true,
+        screen: None,
+        kept: Vec::new(),
+    };
+    play.feed(Event::Tick)
+        .keep()
+        .send("NEXT")
+        .keep()
+        .feed(Event::Working(true))
+        .keep();
+    play.shoot("right", "no_referral", "")
+        .keep()
+        .shoot("left", "retake", "blurred")
+        .keep()
+        .shoot("left", "no_referral", "")
+        .keep();
+    play.shoot("right", "refer", "glaucoma")
+        .keep()
+        .send("SELECT")
+        .send("DOWN")
+        .keep()
+        .send("UP")
+        .send("SELECT")
+        .keep();
+    play.send("ID CAMP-0042")
+        .shoot("right", "no_referral", "dr")
+        .shoot("left", "refer", "referable_dr")
+        .keep();
+    play.send("ID 2026/NORTH-DISTRICT/CLINIC-12/000137")
+        .send("ABSENT 4 right");
+    (0..3).for_each(|_| _ = play.shoot("left", "retake", "too_dark"));
+    play.keep().send("DOWN").keep();
+    play.send("EXPORT")
+        .keep()
+        .feed(Event::Stick(StickTask::Export, StickResult::SafeToPull))
+        .keep();
+    for fault in [Fault::CardFull, Fault::CameraLost] {
+        play.send("SHOW 1")
+            .feed(Event::Fault(fault, true))
+            .keep()
+            .feed(Event::Fault(fault, false));
+    }
+    play.clock_set = false;
+    play.feed(Event::Tick)
+        .keep()
+        .send("SELECT")
+        .send("DOWN")
+        .send("SELECT")
+        .keep();
+    play.send("SHOW 1")
+        .feed(Event::Fault(Fault::CardLow, true))
+        .keep()
+        .send("SELECT")
+        .send("DOWN")
+        .send("DOWN")
+        .keep();
+    play.kept
+}
+
+fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
+    let (width, height) = (shape.size.width + GAP, shape.size.height + GAP);
+    let rows = (screens.len() as u32).div_ceil(columns);
+    let mut sheet = RgbImage::from_pixel(columns * width + GAP, rows * height + GAP, Rgb([160; 3]));
+    let (language, right) = (Language::english(), imageops::flip_horizontal(&*LEFT));
+    for (screen, index) in screens.iter().zip(0..) {
+        let mut frame = Frame::new(shape);
+        let photograph = screen.photograph.map(|content| {
+            if content == Digest::of(b"left") {
+                &*LEFT
+            } else {
+                &right
+            }
+        });
+        draw(&mut frame, screen, &language, photograph);
+        assert!(shape.has_colour || frame.image.iter().all(|&level| level == 0 || level == 255));
+        imageops::replace(
+            &mut sheet,
+            &frame.image,
+            (index % columns * width + GAP).into(),
+            (index / columns * height + GAP).into(),
+        );
+    }
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/images/{name}.png"));
+    if std::env::var_os("FOVEA_UPDATE_PICTURES").is_some() {
+        let file = std::fs::File::create(&path).unwrap();
+        let tight = image::codecs::png::PngEncoder::new_with_quality(
+            file,
+            image::codecs::png::CompressionType::Best,
+            Default::default(),
+        );
+        sheet.write_with_encoder(tight).unwrap();
+    }
+    let stored = image::open(&path).unwrap().into_rgb8();
+    // The photograph's pixels may round differently on another processor.
+    let is_same = stored.dimensions() == sheet.dimensions()
+        && stored
+            .iter()
+            .zip(sheet.iter())
+            .all(|(one, other)| one.abs_diff(*other) <= 8);
+    assert!(
+        is_same,
+        "{name} is no longer drawn as in {}",
+        path.display()
+    );
+}
+
+#[test]
+fn every_screen_is_as_the_docs_show_it() {
+    let screens = screens();
+    for shape in [
+        Shape::OLED,
+        Shape::colour(240, 240),
+        Shape::colour(320, 240),
+        Shape::colour(240, 320),
+        Shape::colour(480, 320),
+    ] {
+        check_sheet(
+            &format!("screens-{}x{}", shape.size.width, shape.size.height),
+            &screens,
+            shape,
+            5,
+        );
+    }
+    for (name, picked) in [
+        ("guide-steps", [1, 3, 4, 6]),
+        ("guide-results", [5, 8, 9, 10]),
+    ] {
+        check_sheet(
+            name,
+            &picked.map(|index| screens[index].clone()),
+            Shape::colour(240, 240),
+            4,
+        );
+    }
+}
+
+#[test]
+fn a_bitmap_phrase_is_drawn_in_the_place_of_its_text() {
+    let folder = tempfile::tempdir().unwrap();
+    image::GrayImage::new(40, 10)
+        .save(folder.path().join("bar.png"))
+        .unwrap();
+    let english = include_str!("../../src/readout/display/english.toml");
+    let file = folder.path().join("language.toml");
+    std::fs::write(
+        &file,
+        english.replace("\"WORKING\"", "{ text = \"يعمل\", bitmap = \"bar.png\" }"),
+    )
+    .unwrap();
+    let mut frame = Frame::new(Shape::OLED);
+    draw(
+        &mut frame,
+        &screens()[2],
+        &Language::open(&file).unwrap(),
+        None,
+    );
+    assert_eq!(frame.captions, ["يعمل"]);
+    assert!((40..120).all(|x| frame.image.get_pixel(x, 25)[0] == 255));
+}
+
+#[test]
+fn every_screen_keeps_its_words_on_a_panel_of_an_odd_size() {
+    let (language, thumbnail) = (
+        Language::english(),
+        fovea::preprocess::resize(&LEFT, 64, 64),
+    );
+    let words = |screen: &Screen, shape| {
+        let mut frame = Frame::new(shape);
+        draw(&mut frame, screen, &language, Some(&thumbnail));
+        frame.captions
+    };
+    for screen in screens() {
+        for (width, height) in [
+            (96, 32),
+            (128, 128),
+            (128, 160),
+            (135, 240),
+            (240, 135),
+            (160, 80),
+            (640, 160),
+        ] {
+            assert_eq!(
+                words(&screen, Shape::colour(width, height)),
+                words(&screen, Shape::OLED)
+            );
+        }
+    }
+}
