@@ -24,12 +24,9 @@ fn plain_words_go_to_standard_output() {
 
 #[test]
 fn json_has_the_documented_fields() {
-    let output = fovea()
-        .args(["screen", "--json", "--second-opinion", SAMPLE])
-        .output()
-        .unwrap();
+    let output = fovea().args(["screen", "--json", SAMPLE]).output().unwrap();
     let line: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let fixed = json!({"file": SAMPLE, "decision": "no_referral", "urgency": null, "patient": null, "eye": "left", "second_opinion": true});
+    let fixed = json!({"file": SAMPLE, "decision": "no_referral", "urgency": null, "patient": null, "eye": "left"});
     for (key, value) in fixed.as_object().unwrap() {
         assert_eq!(line.get(key), Some(value), "{key}");
     }

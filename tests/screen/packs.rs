@@ -9,24 +9,24 @@ fn changed(change: impl Fn(&mut Manifest)) -> Vec<u8> {
     let pack = Pack::embedded().unwrap();
     let mut manifest = pack.manifest.clone();
     change(&mut manifest);
-    Pack::write(&manifest, &[pack.graph(0), pack.graph(1)]).unwrap()
+    let graphs: Vec<_> = (0..pack.manifest.networks.len())
+        .map(|index| pack.graph(index))
+        .collect();
+    Pack::write(&manifest, &graphs).unwrap()
 }
 
-fn screen_with(pack: &[u8]) -> fovea::Screening {
+fn screen_with(pack: &[u8], options: &[&str]) -> fovea::Screening {
     let folder = tempfile::tempdir().unwrap();
-    screen(&[
-        "--model".as_ref(),
-        write(folder.path(), "own.fovea", pack).as_path(),
-        SAMPLE.as_ref(),
-    ])
-    .remove(0)
+    let path = write(folder.path(), "own.fovea", pack);
+    screen(&[&[SAMPLE, "--model", path.to_str().unwrap()], options].concat()).remove(0)
 }
 
 #[test]
 fn another_packs_thresholds_decide() {
-    let result = screen_with(&changed(|manifest| {
-        *manifest.thresholds.get_mut("glaucoma").unwrap() = 1e-9
-    }));
+    let result = screen_with(
+        &changed(|manifest| *manifest.thresholds.get_mut("glaucoma").unwrap() = 1e-9),
+        &[],
+    );
     assert_eq!(
         (result.decision, result.reason.as_str()),
         (Decision::Refer, "signs of glaucoma")
@@ -37,9 +37,12 @@ fn another_packs_thresholds_decide() {
 
 #[test]
 fn a_research_pack_is_labelled_and_what_it_lacks_is_null() {
-    let result = screen_with(&changed(|manifest| {
-        manifest.thresholds = [("haze".into(), 0.5), ("amd".into(), 0.5)].into()
-    }));
+    let result = screen_with(
+        &changed(|manifest| {
+            manifest.thresholds = [("haze".into(), 0.5), ("amd".into(), 0.5)].into()
+        }),
+        &[],
+    );
     let findings = result.findings.as_ref().unwrap();
     assert!(findings[&Finding::Amd].is_some() && findings[&Finding::Glaucoma].is_none());
     assert!(
@@ -73,7 +76,7 @@ fn an_unsound_pack_is_refused_by_name() {
             "threshold for amd",
         ),
         (
-            changed(|manifest| manifest.networks[1].outputs.clear()),
+            changed(|manifest| manifest.networks[0].outputs.clear()),
             "is no output of",
         ),
         (
@@ -96,4 +99,31 @@ fn an_unsound_pack_is_refused_by_name() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_second_network_has_its_say_when_asked() {
+    let pack = Pack::embedded().unwrap();
+    let mut manifest = pack.manifest.clone();
+    let mut alarmist = manifest.networks[0].clone();
+    alarmist.name = "alarmist".into();
+    alarmist
+        .outputs
+        .iter_mut()
+        .find(|output| output.name == "amd")
+        .unwrap()
+        .shift = 40.0;
+    manifest.networks = vec![manifest.networks[0].clone(), alarmist];
+    manifest.second_opinion_margin = 0.0;
+    let bytes = Pack::write(&manifest, &[pack.graph(0); 2]).unwrap();
+    let [unasked, asked] =
+        [&[][..], &["--second-opinion"]].map(|options| screen_with(&bytes, options));
+    assert_eq!(
+        (unasked.decision, unasked.second_opinion),
+        (Decision::NoReferral, false)
+    );
+    assert_eq!(
+        (asked.decision, asked.second_opinion),
+        (Decision::Refer, true)
+    );
 }
