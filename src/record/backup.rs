@@ -128,6 +128,9 @@ impl Store {
     fn check_covers(&self, folder: &Path) -> Result<()> {
         let other = match Self::open(folder) {
             Err(StoreError::Missing(_)) => return Ok(()),
+            Err(StoreError::Database(cause)) => {
+                return Err(StoreError::Unreadable(folder.into(), cause));
+            }
             other => other?,
         };
         for table in ["visits", "captures", "corrections"] {

@@ -178,6 +178,15 @@ impl Store {
         self.all(sql, [], |row| row.try_into())
     }
 
+    /// Whether there is any visit or capture.
+    pub fn has_records(&self, days: DayFilter) -> Result<bool> {
+        let [visits, captures] = ["v", "c"].map(|table| days.condition_on(table));
+        let sql = format!(
+            "SELECT 1 FROM visits v WHERE {visits} UNION ALL SELECT 1 FROM captures c WHERE {captures}"
+        );
+        Ok(self.db.prepare(&sql)?.exists([])?)
+    }
+
     /// Hands over each visit in turn, but for numbers that were issued and never used.
     pub fn each_visit<E: From<StoreError>>(
         &self,

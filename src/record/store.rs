@@ -31,6 +31,11 @@ pub enum StoreError {
     /// A backup or restore would overwrite records.
     #[error("{0} holds records that would be lost: use an empty folder")]
     WouldLose(PathBuf),
+    /// A backup or restore would overwrite a database that cannot be read.
+    #[error(
+        "{0} holds records that cannot be read ({1}): move that folder aside or use an empty one"
+    )]
+    Unreadable(PathBuf, rusqlite::Error),
     /// A backup is not fit to use.
     #[error("the backup in {0} is damaged: {1}")]
     DamagedBackup(PathBuf, String),

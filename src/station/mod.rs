@@ -3,6 +3,7 @@
 mod clock;
 mod config;
 mod intake;
+mod keyboard;
 mod machine;
 mod rig;
 mod runtime;

@@ -17,7 +17,7 @@ use fovea_board::watchdog;
 use super::clock::Clock;
 use super::intake::{Intake, Order};
 use super::rig::Rig;
-use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, stick};
+use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, stick};
 use crate::model::Pack;
 use crate::readout::display::{Phrase, Screen, Sign, draw};
 use crate::readout::serial::{Line, Request, Transcript};
@@ -53,7 +53,10 @@ pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
             .device
             .get_or_insert_with(|| config.data.join("screen"));
     }
-    let photographs = Photographs::within(&config.data);
+    let (photographs, is_typed_at) = (
+        Photographs::within(&config.data),
+        keyboard::is_in_use(&config),
+    );
     let display = Display::spawn(config.display.clone(), move |screen: &Screen, frame| {
         let preview = screen
             .photograph
@@ -67,6 +70,9 @@ pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
             &language,
             photograph.as_ref().map(|capture| &capture.pixels),
         );
+        frame
+            .captions
+            .extend(is_typed_at.then(|| keyboard::HINT.into()));
     });
     // A panel keeps its last picture through a restart, and that may be someone's result.
     display.show(Screen::new(Sign::Working, Phrase::Working));
@@ -123,6 +129,9 @@ impl<'a> Runtime<'a> {
         let intake = Intake::spawn(&config, Screener::new(pack)?, outbox.clone())?;
         let rig = spawn_rig(&config, intake.orders(), outbox.clone());
 
+        if keyboard::is_in_use(&config) {
+            keyboard::spawn(outbox.clone());
+        }
         let to_station = outbox.clone();
         input::spawn(
             config.buttons.devices.clone(),

@@ -32,11 +32,21 @@ onload = () => {
 </script>"""
 
 
+def check_codes(element: Any) -> None:
+    """The models know each list of codes but do not enforce it. A "+" marks a partial list."""
+    for name, field in getattr(element, "__fields__", {}).items():
+        value, codes = getattr(element, name), field.field_info.extra.get("enum_values", ["+"])
+        for item in value if isinstance(value, list) else [value]:
+            assert item is None or item in codes or "+" in codes, (name, item)
+            check_codes(item)
+
+
 def check_fhir(path: Path) -> None:
-    """Validates against the R4 (4.0.1) models, which also check required code lists."""
+    """Validates against the R4 (4.0.1) models."""
     resources = importlib.import_module("fhir.resources")
     assert resources.__fhir_version__ == "4.0.1", resources.__fhir_version__
     bundle = resources.construct_fhir_element("Bundle", json.loads(path.read_text("utf-8")))
+    check_codes(bundle)
     kinds = {entry.resource.resource_type for entry in bundle.entry if entry.resource}
     assert kinds == {"Patient", "Device", "Observation", "DiagnosticReport", "ServiceRequest"}
     print(f"FHIR {resources.__fhir_version__}: {len(bundle.entry)} entries are valid")
@@ -58,11 +68,13 @@ def chromium(*arguments: str) -> str:
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
             *arguments,
         ]
-        return subprocess.run(command, capture_output=True, check=True, text=True, timeout=120).stdout
+        return subprocess.run(
+            command, capture_output=True, check=True, text=True, timeout=120
+        ).stdout
 
 
 def check_report(folder: Path, patient: str) -> None:
-    """Checks that the ID is shown as typed, nothing runs or is fetched, and each slip has a page."""
+    """Checks that the ID shows as typed, nothing runs or is fetched, and each slip has a page."""
     probe, printed = folder / "probe.html", folder / "report.pdf"
     probe.write_text(PROBE)
     dom = chromium("--allow-file-access-from-files", "--dump-dom", probe.as_uri())
@@ -74,7 +86,9 @@ def check_report(folder: Path, patient: str) -> None:
     chromium(f"--print-to-pdf={printed}", (folder / "report.html").as_uri())
     pages = printed.read_bytes().count(b"/Type /Page\n")
     assert pages == page["slips"] + 1, pages
-    print(f"Chromium: the ID is text, {len(page['pictures'])} photographs show, {pages} pages print")
+    print(
+        f"Chromium: the ID is text, {len(page['pictures'])} photographs show, {pages} pages print"
+    )
 
 
 if __name__ == "__main__":

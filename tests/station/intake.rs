@@ -145,18 +145,30 @@ fn a_zip_that_is_damaged_or_past_a_limit_is_refused_once_with_the_cause() {
     camp.wire.expect_photo("RESULT|UNASSIGNED decision=error");
     camp.shoot("cut.zip", &small[..small.len() / 2]);
     camp.wire.expect_photo("RESULT|UNASSIGNED decision=error");
+
+    let mut crowded = zip::ZipWriter::new(fs::File::create(camp.path("crowded.zip")).unwrap());
+    (0..10_001).for_each(|name| {
+        crowded
+            .add_directory(name.to_string(), zip::write::SimpleFileOptions::default())
+            .unwrap()
+    });
+    crowded.finish().unwrap();
+    fs::rename(camp.path("crowded.zip"), camp.path("camera/crowded.zip")).unwrap();
+    camp.wire.expect_photo("RESULT|UNASSIGNED decision=error");
     camp.kill();
     camp.start();
     camp.shoot("a.jpg", &left());
     camp.wire
-        .expect_photo("RESULT|UNASSIGNED photo=3 decision=no_referral");
+        .expect_photo("RESULT|UNASSIGNED photo=4 decision=no_referral");
     let reasons: Vec<_> = camp
         .captures()
         .iter()
         .map(|capture| capture["reason"].to_string())
         .collect();
     assert!(
-        reasons[0].contains("times its size") && reasons[1].contains("cannot be read"),
+        reasons[0].contains("times its size")
+            && reasons[1].contains("cannot be read")
+            && reasons[2].contains("10000 entries"),
         "{reasons:?}"
     );
 }
@@ -206,4 +218,48 @@ fn the_station_never_screens_its_own_files() {
     camp.shoot("b.jpg", &right());
     camp.wire
         .expect_photo("RESULT photo=2 decision=no_referral");
+}
+
+#[test]
+fn a_whole_jpeg_is_taken_while_still_open_and_half_a_bitmap_is_not() {
+    let mut camp = Camp::running("");
+    let bitmap = crate::encode::raster(RIGHT.clone(), image::ImageFormat::Bmp);
+    let (start, rest) = bitmap.split_at(bitmap.len() * 9 / 10);
+    let [mut first, mut second] =
+        ["a.bmp", "b.jpg"].map(|name| fs::File::create(camp.path("camera").join(name)).unwrap());
+    first
+        .write_all(start)
+        .and_then(|()| first.set_len(bitmap.len() as u64))
+        .unwrap();
+    second.write_all(&left()).unwrap();
+    camp.wire.expect_photo("RESULT photo=1 eye=left");
+    first.write_all(rest).unwrap();
+    drop(first);
+    camp.wire
+        .expect_photo("RESULT|UNASSIGNED photo=2 eye=right");
+}
+
+#[test]
+#[ignore = "needs to mount: run by tests/station/check"]
+fn a_card_is_noticed_when_it_is_mounted_read_only() {
+    let mut camp = Camp::new("");
+    fs::create_dir(camp.path("camera/sda1")).unwrap();
+    camp.start();
+    for patient in ["RESULT visit=1", "RESULT visit=2"] {
+        write(&camp.path("card/DCIM/P0001/IM0001EY.JPG"), &left());
+        let folder = camp.path("");
+        let run = |program: &str, arguments: &[&str]| {
+            assert!(
+                std::process::Command::new(program)
+                    .args(arguments)
+                    .current_dir(&folder)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        run("mount", &["--bind", "-o", "ro", "card", "camera/sda1"]);
+        camp.wire.expect_photo(patient);
+        run("umount", &["--lazy", "camera/sda1"]);
+    }
 }

@@ -43,6 +43,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         dhis2: &config.dhis2,
         language: &config.language()?,
     };
+    if !export.store.has_records(export.days)? {
+        log::warn!(
+            "there are no records{}",
+            if args.day.is_some() {
+                " for that day"
+            } else {
+                " yet"
+            }
+        );
+    }
     let write = |out: &mut dyn Write| -> anyhow::Result<()> {
         // As a plain I/O error, so that `main` knows a closed pipe.
         export

@@ -44,7 +44,7 @@ phrases! {
     Line: ScreeningAid TakePhoto NowRight NowLeft WhichEye PressSelect CheckYearly DiabeticEye
         Glaucoma Cataract Macula OtherDisease NotExamined WorkersChoice NotFundus TooDark TooBright
         Blurred TooLittleRetina TooFewPixels Unclear DiscNotInView Damaged Reconnect CallForHelp,
-    Line: PhotoWaiting AlreadyScreened GreySkipped OpinionAgrees OpinionDiffers ReferralStands
+    Line: PhotoWaiting MoreResults AlreadyScreened GreySkipped OpinionAgrees OpinionDiffers ReferralStands
         NoOpinion DayClosed DoNotPull BadId IdInUse NotNow,
     Count: Today CountRefer CountNoReferral CountIncomplete,
     Letter: Right Left,

@@ -1,7 +1,8 @@
 //! ZIP exports, read in memory one entry at a time. Nothing is unpacked to disk.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
@@ -15,7 +16,32 @@ const MAX_ENTRIES: usize = 10_000;
 /// Photographs hardly compress, so an archive may grow only this many times over one file's limit.
 const MAX_GROWTH: u64 = 20;
 
-type Archive = ZipArchive<BufReader<File>>;
+/// The list of entries is held in memory before it can be counted, so its size is limited too.
+const MAX_DIRECTORY_BYTES: u64 = 8 << 20;
+
+type Archive<'a> = ZipArchive<Metered<'a>>;
+
+/// A file that fails once an allowance of bytes has been read from it.
+struct Metered<'a> {
+    file: BufReader<File>,
+    allowance: &'a Cell<u64>,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        let left = self.allowance.get().checked_sub(count as u64);
+        self.allowance.set(left.unwrap_or(0));
+        left.map(|_| count)
+            .ok_or_else(|| io::Error::other("the allowance is used up"))
+    }
+}
+
+impl Seek for Metered<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(to)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 enum ArchiveError {
@@ -23,6 +49,8 @@ enum ArchiveError {
     Zip(#[from] ZipError),
     #[error("the ZIP file has more than {MAX_ENTRIES} entries")]
     TooManyEntries,
+    #[error("the ZIP file is cut short, or has far more than {MAX_ENTRIES} entries")]
+    NoDirectory,
     #[error("the ZIP file unpacks to more than {MAX_GROWTH} times its size")]
     TooLarge,
     #[error("a ZIP file within a ZIP file is not opened")]
@@ -32,7 +60,8 @@ enum ArchiveError {
 }
 
 pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Setback> {
-    let mut archive = match open(source) {
+    let allowance = Cell::new(MAX_DIRECTORY_BYTES);
+    let mut archive = match open(source, &allowance) {
         Ok(archive) => archive,
         Err(error) => return report(examiner, source, source, error),
     };
@@ -67,10 +96,13 @@ pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Se
     Ok(examiner.store.pass_over(source.sample)?)
 }
 
-fn open(source: &Source) -> Result<Archive, ArchiveError> {
-    let archive = ZipArchive::new(BufReader::new(
-        File::open(source.path).map_err(ZipError::Io)?,
-    ))?;
+fn open<'a>(source: &Source, allowance: &'a Cell<u64>) -> Result<Archive<'a>, ArchiveError> {
+    let file = BufReader::new(File::open(source.path).map_err(ZipError::Io)?);
+    let archive = ZipArchive::new(Metered { file, allowance });
+    if allowance.replace(u64::MAX) == 0 {
+        return Err(ArchiveError::NoDirectory);
+    }
+    let archive = archive?;
     if archive.len() > MAX_ENTRIES {
         return Err(ArchiveError::TooManyEntries);
     }
@@ -123,7 +155,10 @@ fn report(
             Err(Setback::Camera(error))
         }
         error => {
-            archive.check_is_whole(matches!(error, ArchiveError::Zip(_)))?;
+            archive.check_is_whole(matches!(
+                error,
+                ArchiveError::Zip(_) | ArchiveError::NoDirectory
+            ))?;
             examiner.refuse(
                 &Source {
                     is_settled: true,

@@ -74,6 +74,16 @@ pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     })
 }
 
+/// Whether the file ends in JPEG's end-of-image marker.
+pub(super) fn ends_as_jpeg(path: &Path) -> bool {
+    let mut end = [0; 2];
+    let read = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::End(-2))
+            .and_then(|_| file.read_exact(&mut end))
+    });
+    read.is_ok() && end == [0xff, 0xd9]
+}
+
 /// Whether a path within a watched folder or archive is hidden, a draft, or an operating system's.
 pub(super) fn is_clutter(relative: &Path) -> bool {
     let is_hidden = |name: &OsStr| name != "." && name != ".." && name.as_bytes().starts_with(b".");

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::file::{Kind, State, has_extension};
+use super::file::{Kind, State, ends_as_jpeg, has_extension};
 
 /// After a writer closes a file, in case it opens it again at once.
 const AFTER_CLOSE: Duration = Duration::from_millis(30);
@@ -13,7 +13,7 @@ const QUIET: Duration = Duration::from_millis(120);
 /// How long a file that does not decode must stay the same before it counts as damaged.
 const SETTLED: Duration = Duration::from_secs(3);
 /// How long a writer may hold a file open without writing.
-const STALLED: Duration = Duration::from_secs(60);
+const STALLED: Duration = Duration::from_secs(30);
 /// More shots than this in one folder at once are not one sitting's.
 const SHOTS_AT_ONCE: usize = 2;
 
@@ -55,6 +55,14 @@ struct Entry {
     /// How the file last looked, and since when. Unknown just after a change.
     state: Option<State>,
     since: Duration,
+    /// Whether it has been written to and not closed.
+    is_open: bool,
+}
+
+impl Entry {
+    fn settles(&self) -> Duration {
+        self.since + if self.is_open { STALLED } else { SETTLED }
+    }
 }
 
 #[derive(Default)]
@@ -79,6 +87,7 @@ impl Queue {
                 due: now + wait,
                 state,
                 since: now,
+                is_open: false,
             },
         );
         is_picture
@@ -96,16 +105,17 @@ impl Queue {
                     due: at,
                     state: None,
                     since: at,
+                    is_open: false,
                 },
             );
         }
         if let Some(entry) = self.0.get_mut(&path) {
             let wait = match change {
-                Change::Created => QUIET,
-                Change::Written => STALLED,
+                Change::Created | Change::Written => QUIET,
                 Change::Finished | Change::Gone => AFTER_CLOSE,
             };
             (entry.due, entry.state, entry.since) = (at + wait, None, at);
+            entry.is_open = change == Change::Written;
         }
         is_new && is_picture
     }
@@ -159,7 +169,7 @@ impl Queue {
         }
     }
 
-    /// When the file was taken and whether it has settled; `None` if it has changed since it was queued.
+    /// When the file was taken and whether it has settled; `None` if it is still being written.
     pub(super) fn check(
         &mut self,
         path: &Path,
@@ -175,10 +185,10 @@ impl Queue {
             entry.since = now;
             return None;
         }
-        Some((
-            entry.origin.taken(),
-            matches!(entry.origin, Origin::Rig(_)) || now >= entry.since + SETTLED,
-        ))
+        let is_settled = matches!(entry.origin, Origin::Rig(_)) || now >= entry.settles();
+        // Uncompressed pixels decode even while some are still zeros, so only a JPEG can prove itself whole.
+        (is_settled || !entry.is_open || ends_as_jpeg(path))
+            .then_some((entry.origin.taken(), is_settled))
     }
 
     /// Looks again soon at a file that is growing, and later at one that has stopped short.
@@ -188,7 +198,7 @@ impl Queue {
             entry.due = if now < entry.since + AFTER_CLOSE {
                 soon
             } else {
-                soon.max(entry.since + SETTLED)
+                soon.max(entry.settles())
             };
         }
     }

@@ -32,6 +32,13 @@ impl Turn<'_> {
                     .owner(taken, self.station.rules.idle, &self.station.day)
             }),
         };
+        let covered = self
+            .station
+            .shown()
+            .0
+            .filter(|_| matches!(self.station.page, Page::Photo(_)));
+        self.station.has_more_results |=
+            taken.is_none() && covered.is_some_and(|covered| Some(covered.number) != visit);
         let photo = self.station.day.last_photo + 1;
         self.change(Change::AddPhoto {
             photo,

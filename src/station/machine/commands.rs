@@ -16,6 +16,7 @@ impl Turn<'_> {
         // A program that polls must not keep a stale result on the display.
         if command != Command::Status {
             (self.station.last_active, self.station.notice) = (Some(self.now.uptime), None);
+            self.station.has_more_results = false;
         }
         match command {
             Command::Press(button) => self.press(button)?,

@@ -63,6 +63,8 @@ pub struct Station {
     /// Whether the page is hidden because a photograph is on its way.
     is_working: bool,
     is_using_stick: bool,
+    /// Whether a batch has put other patients' results behind the one that shows.
+    has_more_results: bool,
     /// News that stays until the worker does something or a photograph comes.
     notice: Option<Phrase>,
     last_active: Option<Duration>,
@@ -89,6 +91,7 @@ impl Station {
             faults: BTreeSet::new(),
             is_working: false,
             is_using_stick: false,
+            has_more_results: false,
             notice: None,
             last_active: None,
             drawn: None,
@@ -211,7 +214,7 @@ impl Turn<'_> {
             self.send(Line::closed(&self.station.day));
             self.change(Change::CloseDay);
         }
-        self.station.chair = Chair::default();
+        (self.station.chair, self.station.has_more_results) = (Chair::default(), false);
         self.turn_to(Page::Ready);
     }
 

@@ -220,6 +220,7 @@ fn a_batch_is_paged_through_by_patient() {
     for patient in ["A", "B", "A"] {
         bench.shoot(Shot::clear(Left).of(patient).docked());
     }
+    assert_eq!(bench.screen.banner, Some(Phrase::MoreResults));
     bench.shoot(Shot::clear(Left).docked());
     let pages = [(); 4].map(|()| {
         bench.send("DOWN");

@@ -41,12 +41,14 @@ impl Station {
         let stick = self.is_using_stick.then_some(Phrase::DoNotPull);
         let waiting = (!self.day.waiting.is_empty() && screen.headline != Phrase::WhosePhoto)
             .then_some(Phrase::PhotoWaiting);
+        let more = self.has_more_results.then_some(Phrase::MoreResults);
         let mut banners = self
             .notice
             .into_iter()
             .chain(grave)
             .chain(stick)
             .chain(waiting)
+            .chain(more)
             .chain(lesser);
         screen.banner =
             banners.find(|&banner| banner != screen.headline && Some(banner) != screen.detail);
