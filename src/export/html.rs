@@ -26,7 +26,8 @@ enum List {
 }
 
 pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
-    let (mut order, mut counts, mut scope) = (Vec::new(), Counts::default(), BTreeSet::new());
+    let (mut order, mut counts) = (Vec::new(), Counts::default());
+    let (mut scope, mut dates) = (BTreeSet::new(), BTreeSet::new());
     export.store.each_visit(export.days, |record| {
         let outcome = record.visit.outcome();
         let list = match outcome {
@@ -40,6 +41,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
             order.push((list, Reverse(urgency), grounds, record.visit.number));
             counts.add(&record.visit);
             scope.insert((record.day, place(&record)));
+            dates.extend(record.stamp.date().map(String::from));
         }
         Result::Ok(())
     })?;
@@ -51,7 +53,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         "{}<html lang=\"en\">{}<body>{}",
         DOCTYPE.0,
         head().0,
-        heading(counts, &scope).0
+        heading(counts, &scope, &dates).0
     )?;
     for (list, id, title) in [
         (List::Refer, "referrals", "Referral list, most urgent first"),
@@ -120,11 +122,16 @@ fn head() -> Markup {
     }
 }
 
-fn heading(counts: Counts, scope: &BTreeSet<(u32, String)>) -> Markup {
+fn heading(counts: Counts, scope: &BTreeSet<(u32, String)>, dates: &BTreeSet<String>) -> Markup {
     html! {
         h1 { "Eye screening report" }
         @if let Some(((first, place), (last, _))) = scope.first().zip(scope.last()) {
-            p { @if first == last { "Day " (first) ", " (place) } @else { "Days " (first) " to " (last) } }
+            p {
+                @if first == last { "Day " (first) ": " (place) } @else { "Days " (first) " to " (last) }
+                @if let Some((first, last)) = dates.first().zip(dates.last()) {
+                    ", " (first) @if first != last { " to " (last) }
+                }
+            }
         }
         p #counts {
             "Patients: " b { (counts.patients()) } ". Referred: " b { (counts.refer) } ". No referral: "
@@ -217,8 +224,11 @@ fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
                 img alt={ "Fundus photograph, " (eye) } src={ "data:image/jpeg;base64," (PreEscaped(BASE64_STANDARD.encode(jpeg))) };
             }
             figcaption {
-                "Photograph " (photo.number) ", " (eye) ": " b { (word(photo.answer.decision).replace('_', " ")) } ", " (capture.reason)
-                @if capture.visit.is_none() { ". " (time(&capture.stamp)) }
+                "Photograph " (photo.number) ", " (eye) ": " (capture.reason) "."
+                // On a slip, one photograph's "no referral" could be taken for the patient's.
+                @if capture.visit.is_none() {
+                    " " b { (word(photo.answer.decision).replace('_', " ")) } ", " (time(&capture.stamp))
+                }
             }
         }
     }

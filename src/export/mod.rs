@@ -104,7 +104,7 @@ impl Export<'_> {
         })?;
         if count > 0 {
             log::warn!(
-                "{count} photographs have no patient and are left out; the csv, jsonl and html formats list them"
+                "photographs left out for having no patient: {count}; csv, jsonl and html list them"
             );
         }
         Ok(())

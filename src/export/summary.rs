@@ -83,18 +83,18 @@ impl VisitRecord {
 
     /// The patient's result in plain words, eye by eye.
     pub(super) fn reason(&self) -> String {
-        let eyes = [Eye::Right, Eye::Left]
-            .map(|eye| format!("{} eye: {}", word(eye), self.eye_reason(eye)));
+        let eyes = [(Eye::Right, "Right"), (Eye::Left, "Left")]
+            .map(|(eye, side)| format!("{side} eye: {}", self.eye_reason(eye)));
         let of_either_eye = self
             .capture_of(self.visit.telling_photo(None))
             .filter(|capture| capture.photo.answer.is_read());
         let by_worker = self.visit.outcome().referral().1 == Some(Grounds::Worker);
         let parts = by_worker
-            .then(|| "referred by the health worker".to_owned())
+            .then(|| "Referred by the health worker".to_owned())
             .into_iter()
             .chain(eyes);
         parts
-            .chain(of_either_eye.map(|capture| format!("eye not known: {}", capture.reason)))
+            .chain(of_either_eye.map(|capture| format!("Eye not known: {}", capture.reason)))
             .collect::<Vec<_>>()
             .join(". ")
     }

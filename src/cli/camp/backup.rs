@@ -23,7 +23,7 @@ pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
         .context("the backup failed")?;
     Ok(report(
         tally,
-        "Backed up the records and",
+        "The records are backed up. Photographs",
         "are missing or damaged in the data folder",
     ))
 }
@@ -33,7 +33,7 @@ pub fn restore(args: Args) -> anyhow::Result<ExitCode> {
         Store::restore(&args.backup, &args.place.config()?.data).context("nothing was restored")?;
     Ok(report(
         tally,
-        "Restored the records and",
+        "The records are restored. Photographs",
         "are missing or damaged in the backup",
     ))
 }
@@ -44,16 +44,16 @@ pub fn purge(args: Args) -> anyhow::Result<ExitCode> {
         .context("the purge stopped")?;
     Ok(report(
         tally,
-        "From closed days, purged",
-        "are not in the backup and were kept: back up first",
+        "Photographs of closed days purged",
+        "are not in the backup yet, and were kept",
     ))
 }
 
 fn report(tally: Tally, done: &str, left: &str) -> ExitCode {
-    println!("{done} {} photographs.", tally.done);
+    println!("{done}: {}", tally.done);
     if tally.left == 0 {
         return ExitCode::SUCCESS;
     }
-    eprintln!("fovea: {} photographs {left}", tally.left);
+    eprintln!("fovea: photographs that {left}: {}", tally.left);
     ExitCode::FAILURE
 }

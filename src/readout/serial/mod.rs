@@ -1,7 +1,7 @@
 //! The serial protocol: a numbered, checksummed line for each event, and plain commands back.
 //!
 //! ```text
-//! $12 RESULT photo=3 visit=2 patient=CAMP-0042 eye=right decision=refer urgency=routine defect=- signs=glaucoma*1F0A
+//! $3 PATIENT visit=1 patient=CAMP-0042*563C
 //! ```
 
 mod line;

@@ -302,3 +302,19 @@ fn a_day_that_nobody_closed_ends_at_the_first_idle_time_of_another_date() {
     assert_eq!(bench.shoot(Shot::clear(Left).of("A")), Some(2));
     assert!(bench.store.visit(1).unwrap().is_closed);
 }
+
+#[test]
+fn a_clear_photograph_of_an_unknown_eye_clears_neither_until_the_worker_says_which() {
+    let mut bench = Bench::new();
+    bench.shoot(Shot::clear(None));
+    bench.shoot(Shot::clear(Left));
+    assert_eq!(
+        bench.shoot(Shot::clear(Right)),
+        None,
+        "that may have been both eyes"
+    );
+    bench.send("SHOW 1");
+    assert_eq!(bench.words(), (Phrase::Incomplete, Some(Phrase::WhichEye)));
+    bench.choose(&[Phrase::ItIsRight]);
+    assert_eq!(bench.outcome(1), Outcome::NoReferral);
+}

@@ -14,7 +14,7 @@ impl Station {
         match self.page {
             Page::Visit(number) => {
                 let visit = self.day.visit(number);
-                (visit, visit.and_then(Visit::worst_photo))
+                (visit, visit.and_then(photo_to_show))
             }
             Page::Photo(number) => self
                 .day
@@ -129,6 +129,16 @@ impl Station {
             ..screen
         }
     }
+}
+
+/// The worst photograph, unless the visit waits to be told which eye a good one is.
+fn photo_to_show(visit: &Visit) -> Option<&Photo> {
+    let is_awaited =
+        |photo: &&Photo| photo.answer.is_read() && visit.outcome() == Outcome::Incomplete;
+    visit
+        .telling_photo(None)
+        .filter(is_awaited)
+        .or(visit.worst_photo())
 }
 
 /// `is_about_photo` puts a failed photograph's advice ahead of a result that is not final.
