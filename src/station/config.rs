@@ -98,7 +98,10 @@ impl TryFrom<String> for Key {
 
 impl Default for Config {
     fn default() -> Self {
-        let own = std::env::home_dir().filter(|_| !Path::new(SYSTEM_DATA).exists());
+        // Not `home_dir`, whose look-up of the user needs libraries that a static binary lacks.
+        let own = std::env::var_os("HOME")
+            .map(PathBuf::from)
+            .filter(|_| !Path::new(SYSTEM_DATA).exists());
         Self {
             station: None,
             camp: String::new(),

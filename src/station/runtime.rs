@@ -19,7 +19,7 @@ use super::intake::{Intake, Order};
 use super::rig::Rig;
 use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, stick};
 use crate::model::Pack;
-use crate::readout::display::{Phrase, Screen, Sign, draw};
+use crate::readout::display::{Language, Phrase, Screen, Sign, draw};
 use crate::readout::serial::{Line, Request, Transcript};
 use crate::record::{Photographs, Setup, Store};
 use crate::{Screener, capture};
@@ -43,7 +43,11 @@ pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
         "{} is a research pack, which must not be used on patients",
         pack.id()
     );
-    let language = config.language()?;
+    // A bad language file stops the station only once the display can say so.
+    let (language, loaded) = match config.language() {
+        Ok(language) => (language, Ok(())),
+        Err(error) => (Language::english(), Err(error.into())),
+    };
     let _lock = Store::lock(&config.data)
         .with_context(|| format!("data folder {}", config.data.display()))?;
     config.data = config.data.canonicalize()?;
@@ -76,8 +80,9 @@ pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
     });
     // A panel keeps its last picture through a restart, and that may be someone's result.
     display.show(Screen::new(Sign::Working, Phrase::Working));
-    let Err(error) =
-        Runtime::start(config, pack, &display).and_then(|(runtime, inbox)| runtime.serve(&inbox));
+    let Err(error) = loaded
+        .and_then(|()| Runtime::start(config, pack, &display))
+        .and_then(|(runtime, inbox)| runtime.serve(&inbox));
     display.show(Screen::new(Sign::Fault, Phrase::Stopped).with(Phrase::CallForHelp));
     display.close();
     Err(error)

@@ -140,3 +140,14 @@ fn with_no_configuration_the_built_in_pack_screens_the_sample_on_the_terminal() 
     assert!(is_shown.is_ok());
     assert!(camp.captures()[0]["findings"]["referable_dr"]["probability"].is_number());
 }
+
+#[test]
+fn a_bad_language_file_stops_the_station_and_the_display_says_so() {
+    let camp = Camp::new("language = 'language.toml'");
+    write(&camp.path("language.toml"), "ready = 'तैयार'".as_bytes());
+    camp.fails(
+        &["run", "--model", "test.fovea"],
+        "`ready` has 'त', for which the fonts have no glyph",
+    );
+    camp.shows(&["STATION STOPPED"]);
+}
