@@ -125,6 +125,7 @@ impl<'a> Runtime<'a> {
         let rules = Rules {
             idle: Duration::from_secs(config.idle_seconds.into()),
             can_capture: !config.capture_command.is_empty(),
+            has_second_opinion: pack.manifest.networks.len() > 1,
         };
         let (station, clock) = (
             Station::resume(rules, store.open_day()?),

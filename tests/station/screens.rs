@@ -95,6 +95,7 @@ fn screens() -> Vec<Screen> {
         Rules {
             idle: Duration::from_secs(180),
             can_capture: false,
+            has_second_opinion: true,
         },
         Day::default(),
     );

@@ -28,6 +28,9 @@ impl Turn<'_> {
                 let visit = self.open_visit(None, None);
                 self.correct(Correction::Move(photo, Some(visit)))?;
             }
+            Command::Opinion(_) if !self.station.rules.has_second_opinion => {
+                return Err(Refusal::NoSecondOpinion);
+            }
             Command::Opinion(photo) => {
                 self.station.day.photo(photo).ok_or(Refusal::NoSuchPhoto)?;
                 if self.station.is_working {

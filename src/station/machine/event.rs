@@ -126,6 +126,8 @@ pub enum Refusal {
     IdInUse,
     /// No capture command is configured.
     NoCaptureCommand,
+    /// The pack has no second network.
+    NoSecondOpinion,
     /// The last such request has not finished.
     Busy,
     /// The records could not be written.

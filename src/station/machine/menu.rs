@@ -145,6 +145,9 @@ impl Station {
                     .into_iter()
                     .flat_map(|photo| photo_items(photo, visit)),
             );
+            items.retain(|item| {
+                item.phrase != Phrase::SecondOpinion || self.rules.has_second_opinion
+            });
             items.extend(visit_items(visit));
         }
         items.extend(self.day.waiting.first().map(|photo| {

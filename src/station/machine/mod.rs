@@ -35,6 +35,8 @@ pub struct Rules {
     pub idle: Duration,
     /// Whether a capture command is configured.
     pub can_capture: bool,
+    /// Whether the pack has a second network.
+    pub has_second_opinion: bool,
 }
 
 /// What the display is about, under any dialog.

@@ -318,3 +318,20 @@ fn a_clear_photograph_of_an_unknown_eye_clears_neither_until_the_worker_says_whi
     bench.choose(&[Phrase::ItIsRight]);
     assert_eq!(bench.outcome(1), Outcome::NoReferral);
 }
+
+#[test]
+fn a_pack_with_one_network_offers_no_second_opinion() {
+    let mut bench = Bench::new();
+    bench.station.rules.has_second_opinion = false;
+    bench.shoot(Shot::clear(Left));
+    bench.feed(Event::Worker(Command::Press(Button::Opinion)));
+    assert_eq!(
+        (bench.screen.sign, bench.screen.banner),
+        (Sign::Incomplete, Some(Phrase::NoOpinion))
+    );
+    bench.send("SELECT");
+    for _ in 0..bench.screen.position.unwrap().1 {
+        bench.send("DOWN");
+        assert_ne!(bench.screen.headline, Phrase::SecondOpinion);
+    }
+}

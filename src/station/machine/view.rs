@@ -282,6 +282,7 @@ pub(super) fn refusal_phrase(refusal: Refusal) -> Phrase {
     match refusal {
         Refusal::BadId => Phrase::BadId,
         Refusal::IdInUse => Phrase::IdInUse,
+        Refusal::NoSecondOpinion => Phrase::NoOpinion,
         _ => Phrase::NotNow,
     }
 }

@@ -15,6 +15,7 @@ use crate::{Eye, EyeSource, Screening};
 const RULES: Rules = Rules {
     idle: Duration::from_secs(180),
     can_capture: true,
+    has_second_opinion: true,
 };
 
 #[derive(Clone, Debug)]
