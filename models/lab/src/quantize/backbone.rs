@@ -149,7 +149,10 @@ impl Backbone {
         match (operator, &mut source.operator) {
             (Operator::Identity, _) => {}
             (Operator::Normalise(lines), Operator::Conv(filter)) if foldable => {
-                for (row, [scale, _]) in filter.rows.iter_mut().zip(lines) {
+                for ((row, bias), [scale, offset]) in
+                    filter.rows.iter_mut().zip(&mut filter.bias).zip(lines)
+                {
+                    *bias = *bias * scale + offset;
                     row.iter_mut().for_each(|weight| *weight *= scale);
                 }
                 tensor.clone_into(&mut source.tensor);

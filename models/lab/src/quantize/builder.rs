@@ -166,8 +166,7 @@ impl Builder {
                 )?;
                 let wanted =
                     (!is_last || filter.depthwise).then(|| Encoding::choose(observed, node.bounds));
-                let (filter, encodings) =
-                    conv::quantize(filter, &inputs, &input.encodings, observed, wanted);
+                let (filter, encodings) = conv::quantize(filter, &inputs, &input.encodings, wanted);
                 (Layer::Conv(filter), encodings)
             }
             Operator::Bound(bounds) => {

@@ -4,11 +4,10 @@ use fovea_int8::{Filter, Rescale};
 use rayon::prelude::*;
 use tract_core::ndarray::s;
 
-use super::encoding::{Encoding, knob};
+use super::encoding::Encoding;
 use super::inputs::Inputs;
 use super::operator::FloatFilter;
 use super::rounding::{MAX_CORRELATED, Metric, finest_step};
-use super::statistics::Observed;
 
 /// A depthwise channel has so few weights that some steps happen to suit it far better.
 const DEPTHWISE_STEPS: usize = 24;
@@ -49,12 +48,13 @@ struct Target<'a> {
     /// For inputs counted in bytes.
     weights: Vec<f64>,
     input_means: Vec<f64>,
+    /// What the float filter makes of the mean input.
     mean: f64,
 }
 
 impl Target<'_> {
-    /// Whatever constant makes the mean output the float network's. That takes in the trained
-    /// bias, the zero points, and the drift of every layer so far.
+    /// The constant at which rounded weights give the mean that the float ones do. It takes in
+    /// the trained bias and the inputs' zero points.
     fn constant(&self, weights: &[i8], step: f64) -> f64 {
         let products = weights
             .iter()
@@ -113,17 +113,17 @@ pub(super) fn quantize(
     filter: &FloatFilter,
     inputs: &Inputs,
     encodings: &[Encoding],
-    observed: &[Observed],
+
     wanted: Option<Vec<Encoding>>,
 ) -> (Filter, Vec<Encoding>) {
     let means = inputs.means();
+
     let limit = if filter.depthwise {
         MAX_CORRELATED_TAPS
     } else {
         MAX_CORRELATED
     };
-    let windows =
-        (filter.rows[0].len() <= limit && knob("GPTQ", 1.0) > 0.0).then(|| inputs.sample());
+    let windows = (filter.rows[0].len() <= limit).then(|| inputs.sample());
     let metric_of = |first: usize, step: usize| {
         windows.as_ref().map_or(Metric::Plain, |windows| {
             Metric::of(windows.slice(s![.., first..;step]))
@@ -138,16 +138,18 @@ pub(super) fn quantize(
         } else {
             (0, 1)
         };
-        let scales = encodings.iter().cycle().skip(first).step_by(step);
+        let input_means: Vec<f64> = means[first..].iter().copied().step_by(step).collect();
+        let reads = encodings.iter().cycle().skip(first).step_by(step);
+        let terms = row.iter().map(|&weight| f64::from(weight)).zip(reads);
+        let products = terms
+            .clone()
+            .zip(&input_means)
+            .map(|((weight, input), &mean)| weight * input.value(mean));
         let target = Target {
             filter,
-            weights: row
-                .iter()
-                .zip(scales)
-                .map(|(&weight, input)| f64::from(weight) * input.scale)
-                .collect(),
-            input_means: means[first..].iter().copied().step_by(step).collect(),
-            mean: observed[channel].mean,
+            mean: f64::from(filter.bias[channel]) + products.sum::<f64>(),
+            weights: terms.map(|(weight, input)| weight * input.scale).collect(),
+            input_means,
         };
         let metric = match &shared {
             Some(metric) => metric,

@@ -5,9 +5,16 @@
 
 use super::statistics::Observed;
 
-pub(super) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// How far a range reaches beyond each end of what calibration saw, as a share of that span.
+/// Clipping costs far more than a slightly coarser step, and what it clips is the lesions.
+const MARGIN: f32 = 0.05;
+
+/// Divided by the number of values seen and added to the margin, for layers after global pooling.
+const MARGIN_FOR_FEW: f32 = 4.0;
+
+/// No channel's range is under this share of its layer's median. A channel that calibration
+/// barely woke may be the one that sees a rare disease.
+const LEAST_RANGE: f32 = 0.5;
 
 /// The value of a byte is `scale * byte + offset`.
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +32,13 @@ impl Encoding {
             .map(|c| bounded(c.highest) - bounded(c.lowest))
             .collect();
         spans.sort_by(f32::total_cmp);
-        let least = (spans[spans.len() / 2] * knob("LEAST", 0.5))
+        let least = (spans[spans.len() / 2] * LEAST_RANGE)
             .max(spans[spans.len() - 1] * 1e-3)
             .max(1e-6);
-        let margin = knob("MARGIN", 0.3);
+
         let encode = |channel: &Observed| {
-            let spare = margin * (channel.highest - channel.lowest) / 2.0;
+            let margin = MARGIN + MARGIN_FOR_FEW / channel.count as f32;
+            let spare = margin * (channel.highest - channel.lowest);
             // Zero stays in range, for padding.
             let low = bounded((channel.lowest - spare).min(0.0));
             let high = bounded((channel.highest + spare).max(0.0).max(low + least));

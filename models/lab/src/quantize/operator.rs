@@ -6,13 +6,13 @@ use tract_onnx::pb::NodeProto;
 
 use super::onnx::Onnx;
 
-/// A convolution without its bias, which is fitted to the calibration images instead.
 #[derive(Clone)]
 pub(super) struct FloatFilter {
     pub depthwise: bool,
     pub window: Window,
     /// For each output channel, in the order of [`fovea_int8::Filter::weights`].
     pub rows: Vec<Vec<f32>>,
+    pub bias: Vec<f32>,
 }
 
 #[derive(Clone)]
@@ -110,6 +110,13 @@ impl Operator {
 }
 
 impl Reader<'_> {
+    fn has_input(&self, input: usize) -> bool {
+        self.node
+            .input
+            .get(input)
+            .is_some_and(|name| !name.is_empty())
+    }
+
     fn floats(&self, input: usize) -> Result<Vec<f32>> {
         let constant = self
             .node
@@ -167,6 +174,22 @@ impl Reader<'_> {
         })
     }
 
+    /// The optional third input, which a `Gemm` may scale and broadcast.
+    fn bias(&self, outputs: usize) -> Result<Vec<f32>> {
+        let bias = if self.has_input(2) {
+            self.floats(2)?
+        } else {
+            vec![0.0]
+        };
+        let beta = self.node.get_attr_opt("beta")?.unwrap_or(1f32);
+        Ok(bias
+            .iter()
+            .cycle()
+            .take(outputs)
+            .map(|bias| bias * beta)
+            .collect())
+    }
+
     fn conv(&self) -> Result<FloatFilter> {
         let &[outputs, depth, height, width] = &self.onnx.dims(&self.node.input[1])?[..] else {
             bail!("it is not two-dimensional");
@@ -185,6 +208,7 @@ impl Reader<'_> {
             depthwise,
             window: self.window([height, width])?,
             rows,
+            bias: self.bias(outputs)?,
         })
     }
 
@@ -221,6 +245,7 @@ impl Reader<'_> {
             depthwise: false,
             window: Window::unpadded([height, width]),
             rows,
+            bias: self.bias(weights.len() / depth)?,
         })
     }
 
@@ -230,6 +255,7 @@ impl Reader<'_> {
             depthwise: true,
             window,
             rows,
+            bias: vec![0.0; self.input.channels],
         })
     }
 
@@ -250,12 +276,7 @@ impl Reader<'_> {
 
     /// An input since opset 11, an attribute before.
     fn clip_bound(&self, side: usize, attribute: &str) -> Result<f32> {
-        if self
-            .node
-            .input
-            .get(1 + side)
-            .is_some_and(|name| !name.is_empty())
-        {
+        if self.has_input(1 + side) {
             return self
                 .floats(1 + side)?
                 .first()

@@ -11,6 +11,9 @@ use super::operator::FloatFilter;
 /// Beyond this many weights a channel, the covariance costs more than it gives.
 pub(super) const MAX_CORRELATED: usize = 2400;
 
+/// The share of the mean variance that every direction is assumed to have, given ample samples.
+const DAMPING: f64 = 0.005;
+
 /// How much an error in each direction of the weights matters.
 pub(super) enum Metric {
     /// All alike.
@@ -28,8 +31,8 @@ impl Metric {
             .dot(&windows)
             .mapv(|sum| f64::from(sum) / samples as f64);
         // Directions that the samples never took, a rare lesion's among them, must still count.
-        let doubt = f64::from(super::encoding::knob("DAMP", 0.03))
-            * (1.0 + 10.0 * size as f64 / samples as f64);
+        let doubt = DAMPING * (1.0 + 10.0 * size as f64 / samples as f64);
+        // A twelfth is the variance of the inputs' own rounding.
         let damping = doubt * lower.diag().sum() / size as f64 + 1.0 / 12.0;
         for row in 0..size {
             for column in 0..=row {
