@@ -1,7 +1,7 @@
 //! Builds the int8 graph layer by layer, running the calibration images through it as it grows.
 
 use anyhow::{Context, Result, ensure};
-use fovea_int8::{Add, Layer, LayerOp, Shape};
+use fovea_int8::{Add, Layer, LayerOp, Shape, Window};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use tract_core::internal::*;
@@ -21,6 +21,22 @@ struct Wire {
     encodings: Vec<Encoding>,
     /// Its value for each calibration image, until no more layers need it.
     values: Vec<TValue>,
+}
+
+impl Wire {
+    fn under<'a>(&'a self, window: Window, padding: &'a [i8]) -> Result<Inputs<'a>> {
+        let images = self
+            .values
+            .iter()
+            .map(|value| value.try_as_plain_ram()?.as_slice());
+        let dims = self.values[0].shape();
+        let shape = Shape {
+            height: dims[1],
+            width: dims[2],
+            channels: dims[3],
+        };
+        Inputs::new(images.collect::<Result<_>>()?, shape, window, padding)
+    }
 }
 
 #[derive(Default)]
@@ -148,30 +164,18 @@ impl Builder {
             Operator::Conv(filter) => {
                 let zeros = encodings.map(|encoding| encoding.byte(0.0));
                 let padding: Vec<i8> = zeros.filter(|_| filter.window.is_padded()).collect();
-                let images = input
-                    .values
-                    .iter()
-                    .map(|value| value.try_as_plain_ram()?.as_slice());
-                let dims = input.values[0].shape();
-                let shape = Shape {
-                    height: dims[1],
-                    width: dims[2],
-                    channels: dims[3],
-                };
-                let inputs = Inputs::new(
-                    images.collect::<Result<_>>()?,
-                    shape,
-                    filter.window,
-                    &padding,
-                )?;
+                let inputs = input.under(filter.window, &padding)?;
                 let wanted =
                     (!is_last || filter.depthwise).then(|| Encoding::choose(observed, node.bounds));
                 let (filter, encodings) = conv::quantize(filter, &inputs, &input.encodings, wanted);
                 (Layer::Conv(filter), encodings)
             }
             Operator::Bound(bounds) => {
-                let (limits, encodings) =
-                    encodings.map(|encoding| encoding.bounded(*bounds)).unzip();
+                let sample = input.under(Window::POINT, &[])?.sample();
+                let channels = encodings.zip(sample.columns());
+                let (limits, encodings) = channels
+                    .map(|(encoding, bytes)| encoding.bounded(*bounds, bytes.into_iter().copied()))
+                    .unzip();
                 (Layer::Clamp(limits), encodings)
             }
             Operator::MaxPool(window) => {

@@ -90,26 +90,27 @@ impl Encoding {
     }
 
     /// The bytes to clamp to so that values stay within `bounds`, and what bytes then mean.
-    pub fn bounded(self, bounds: [f32; 2]) -> ([i8; 2], Self) {
+    ///
+    /// A bound falls between two bytes, so the offset moves until that errs as much up as down
+    /// over a `sample` of the channel's bytes.
+    pub fn bounded(
+        self,
+        bounds: [f32; 2],
+        sample: impl ExactSizeIterator<Item = i8>,
+    ) -> ([i8; 2], Self) {
         let [floor, ceiling] = bounds.map(f64::from);
         let (a, b) = (self.byte(floor), self.byte(ceiling));
-        if a == b {
-            return (
-                [a, a],
-                Self {
-                    scale: 0.0,
-                    offset: self.offset.max(floor).min(ceiling),
-                },
-            );
-        }
-        // Most values rest on the floor, so it is the floor that must be exact.
-        let error = floor - self.value(a.into());
-        let offset = self.offset
-            + if error.abs() <= self.scale.abs() {
-                error
-            } else {
-                0.0
-            };
-        ([a.min(b), a.max(b)], Self { offset, ..self })
+        let (low, high) = (a.min(b), a.max(b));
+        let line = Self {
+            scale: if low == high { 0.0 } else { self.scale },
+            ..self
+        };
+        let error = |byte: i8| {
+            self.value(byte.into()).max(floor).min(ceiling)
+                - line.value(byte.clamp(low, high).into())
+        };
+        let count = sample.len() as f64;
+        let offset = line.offset + sample.map(error).sum::<f64>() / count;
+        ([low, high], Self { offset, ..line })
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use fovea_int8::{Shape, Window};
-use tract_core::ndarray::{Array2, Axis};
+use tract_core::ndarray::Array2;
 
 /// Windows drawn for a covariance, where there are that many.
 const SAMPLES: usize = 6000;
@@ -71,8 +71,8 @@ impl<'a> Inputs<'a> {
         means.iter().map(|sum| sum / count).collect()
     }
 
-    /// Windows from all over the images, one to a row, each column less its mean.
-    pub fn sample(&self) -> Array2<f32> {
+    /// Windows from all over the images, one to a row.
+    pub fn sample(&self) -> Array2<i8> {
         let channels = self.shape.channels;
         let available = self.images.len() * self.output.pixels();
         let mut windows = Array2::zeros((SAMPLES.min(available), self.window.taps() * channels));
@@ -87,9 +87,8 @@ impl<'a> Inputs<'a> {
             window
                 .iter_mut()
                 .zip(bytes)
-                .for_each(|(value, &byte)| *value = byte.into());
+                .for_each(|(value, &byte)| *value = byte);
         }
-        let means = windows.sum_axis(Axis(0)) / windows.nrows() as f32;
-        windows - means
+        windows
     }
 }

@@ -4,7 +4,7 @@
 //! This is Babai's nearest-plane rounding, in the metric of the inputs' covariance.
 
 use fovea_int8::{Filter, HEADROOM};
-use tract_core::ndarray::{Array1, Array2, ArrayView2, s};
+use tract_core::ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::operator::FloatFilter;
 
@@ -23,9 +23,11 @@ pub(super) enum Metric {
 }
 
 impl Metric {
-    /// `windows` holds one centred sample of the inputs to a row.
-    pub fn of(windows: ArrayView2<f32>) -> Self {
+    /// `windows` holds one sample of the inputs to a row.
+    pub fn of(windows: ArrayView2<i8>) -> Self {
         let (samples, size) = windows.dim();
+        let mut windows = windows.mapv(f32::from);
+        windows -= &(windows.sum_axis(Axis(0)) / samples as f32);
         let mut lower = windows
             .t()
             .dot(&windows)
