@@ -8,12 +8,13 @@ use imageproc::distance_transform::Norm;
 use imageproc::point::Point;
 use imageproc::region_labelling::{Connectivity, connected_components};
 
+use super::edge::Side;
 use super::resize::{filter, resample};
 
 /// The long side of the copy that is searched.
 const SEARCH_SIZE: u32 = 192;
-/// The field starts at this share of the bright parts' level, so that dark photographs work too.
-const EDGE_SHARE: f32 = 0.11;
+/// The field starts at this share of its usual level, so that dark photographs work too.
+const EDGE_SHARE: f32 = 0.14;
 /// Sensor noise and JPEG ringing on a black border stay under this.
 const NOISE_LEVEL: u8 = 4;
 
@@ -32,12 +33,9 @@ impl Field {
         let step = (width.max(height) as f32 / SEARCH_SIZE as f32).max(1.0);
         let [columns, rows] =
             [width, height].map(|side| ((side as f32 / step).round() as u32).max(1));
-        let mut lit = unlike_border(&resample(
-            photograph,
-            columns,
-            rows,
-            &filter(FilterType::Box),
-        ));
+        let small = resample(photograph, columns, rows, &filter(FilterType::Box));
+        let border = border_colour(&small);
+        let mut lit = unlike(border, &small);
         // Opening cuts off text and orientation notches that touch the field.
         imageproc::morphology::open_mut(&mut lit, Norm::L1, 3);
 
@@ -52,12 +50,41 @@ impl Field {
         };
         let (corners, cells) = largest_patch(&lit).unwrap_or_else(whole_frame);
         let hull = imageproc::geometry::convex_hull(corners);
-        Self {
+        let mut field = Self {
             hull: hull
                 .iter()
                 .map(|point| [point.x as f32 * step_x, point.y as f32 * step_y])
                 .collect(),
             lit_area: cells as f32 * step_x * step_y,
+        };
+        field.fit_to_edges(photograph, border, step);
+        field
+    }
+
+    /// Stretches the hull, found in cells of `step` pixels, to the field's exact sides.
+    fn fit_to_edges(&mut self, photograph: &RgbImage, border: [u8; 3], step: f32) {
+        let diameter = self.diameter();
+        for axis in [0, 1] {
+            let (low, high) = self.extent(axis);
+            let [new_low, new_high] =
+                [(low, 2.0 * step), (high, -2.0 * step)].map(|(at, inward)| {
+                    let touching = self.hull.iter().filter(|corner| corner[axis] == at);
+                    let touch = touching.clone().map(|corner| corner[1 - axis]).sum::<f32>()
+                        / touching.count() as f32;
+                    Side {
+                        axis,
+                        at,
+                        inward,
+                        touch,
+                    }
+                    .refine(photograph, border, diameter)
+                });
+            if new_high - new_low >= 1.0 {
+                for corner in &mut self.hull {
+                    corner[axis] =
+                        new_low + (corner[axis] - low) / (high - low) * (new_high - new_low);
+                }
+            }
         }
     }
 
@@ -81,14 +108,24 @@ fn corner((x, y): (u32, u32)) -> Point<i32> {
     Point::new(x as i32, y as i32)
 }
 
-fn unlike_border(small: &RgbImage) -> GrayImage {
-    let border = border_colour(small);
-    let mut contrast = imageproc::map::map_pixels(small, |pixel| {
-        Luma([(0..3)
-            .map(|channel| pixel[channel].abs_diff(border[channel]))
-            .fold(0, u8::max)])
-    });
-    let bright = imageproc::stats::percentile(&contrast, 95);
+/// The most by which any channel differs.
+pub(super) fn contrast(colour: [u8; 3], border: [u8; 3]) -> u8 {
+    (0..3)
+        .map(|channel| colour[channel].abs_diff(border[channel]))
+        .fold(0, u8::max)
+}
+
+fn unlike(border: [u8; 3], small: &RgbImage) -> GrayImage {
+    let mut contrast = imageproc::map::map_pixels(small, |pixel| Luma([contrast(pixel.0, border)]));
+    // The median of what is clearly lit does not depend on how much border there is.
+    let clearly_lit = imageproc::stats::percentile(&contrast, 98) / 4;
+    let mut levels: Vec<_> = contrast
+        .iter()
+        .copied()
+        .filter(|&level| level >= clearly_lit)
+        .collect();
+    let middle = levels.len() / 2;
+    let bright = *levels.select_nth_unstable(middle).1;
     let edge = ((f32::from(bright) * EDGE_SHARE) as u8).max(NOISE_LEVEL);
     contrast
         .iter_mut()
@@ -106,9 +143,7 @@ fn border_colour(small: &RgbImage) -> [u8; 3] {
             colour.iter().fold(u8::MAX, |a, &b| a.min(b)),
             colour.iter().fold(0, |a, &b| a.max(b)),
         );
-        let like = |other: &&[u8; 3]| {
-            (0..3).all(|channel| other[channel].abs_diff(colour[channel]) <= NOISE_LEVEL)
-        };
+        let like = |other: &&[u8; 3]| contrast(**other, **colour) <= NOISE_LEVEL;
         (most <= 64 || least >= 235)
             && most - least <= 8
             && corners.iter().filter(like).count() >= 3

@@ -1,5 +1,6 @@
 //! From a decoded photograph to a network's input. The lab trains on this same code's output.
 
+mod edge;
 mod field;
 mod fundus;
 mod lighting;

@@ -22,6 +22,10 @@ pub struct Measures {
     pub brightness: u8,
     /// The share of the field in which green, which carries the detail, is saturated.
     pub washed_out: f32,
+    /// The share that is no redder than it is blue. A retina is, so this is glare or haze.
+    pub veiled: f32,
+    /// The share with under half the red of the well-lit parts.
+    pub shadowed: f32,
     /// The level by which the most colourful twentieth of the field differs from grey.
     pub chroma: u8,
     /// The field's red over the greater of its green and blue.
@@ -40,7 +44,14 @@ impl Measures {
     pub fn of(fundus: &Fundus) -> Self {
         let small = resize(&fundus.photograph, SIZE as u32, SIZE as u32);
         let (pixels, _) = small.as_chunks::<3>();
-        let [mut brightest, mut chroma, mut greens, mut curvature] = [Histogram([0; 256]); 4];
+        let [
+            mut brightest,
+            mut chroma,
+            mut reds,
+            mut greens,
+            mut curvature,
+        ] = [Histogram([0; 256]); 5];
+        let mut veiled = 0;
         let mut sums = [0_u32; 3];
         for (y, span) in fundus
             .outline
@@ -58,7 +69,9 @@ impl Measures {
                 let most = red.max(green).max(blue);
                 brightest.add(most);
                 chroma.add(most - red.min(green).min(blue));
+                reds.add(red);
                 greens.add(green);
+                veiled += u32::from(blue >= red);
                 curvature.add(across(REACH).max(across(REACH * SIZE)));
                 sums =
                     std::array::from_fn(|channel| sums[channel] + u32::from(pixels[at][channel]));
@@ -71,6 +84,8 @@ impl Measures {
             coverage: fundus.coverage,
             brightness: brightest.quantile(0.5),
             washed_out: greens.count_from(245) / count,
+            veiled: veiled as f32 / count,
+            shadowed: 1.0 - reds.count_from(reds.quantile(0.75) / 2) / count,
             chroma: chroma.quantile(0.95),
             redness: red / green.max(blue),
             detail: curvature.mean_of_top(0.05) / (green / count),

@@ -24,7 +24,7 @@ pub enum Defect {
     TooLittleRetina,
     /// The field is too small to show a lesion.
     TooFewPixels,
-    /// The network finds it ungradable, from shadow, glare or haze.
+    /// Shadow, glare or haze hides too much of it.
     Unclear,
     /// The network sees no optic disc, so glaucoma cannot be assessed.
     DiscNotInView,
@@ -96,6 +96,7 @@ impl Quality {
             (m.coverage < 0.7, Defect::TooLittleRetina),
             (m.diameter < 300, Defect::TooFewPixels),
             (m.detail < 0.05, Defect::Blurred),
+            (m.veiled > 0.1 || m.shadowed > 0.3, Defect::Unclear),
         ];
         let first =
             |checks: &[(bool, Defect)]| checks.iter().find(|check| check.0).map(|check| check.1);

@@ -28,7 +28,7 @@ proptest! {
             let is_field = (x as f32 - centre.0).hypot(y as f32 - centre.1) < radius;
             Rgb(if is_field { [red, red / 2, red / 6] } else if is_text { [!border; 3] } else { [border; 3] })
         }));
-        prop_assert!((fundus.diameter as f32 - 2.0 * radius).abs() < 6.0, "{}", fundus.diameter);
+        prop_assert!((fundus.diameter as f32 - 2.0 * radius).abs() < 2.5, "{}", fundus.diameter);
         prop_assert_eq!(fundus.photograph.get_pixel(32, 32).0, [red, red / 2, red / 6]);
         prop_assert_eq!(fundus.photograph.get_pixel(1, 1).0, [0; 3]);
     }
