@@ -10,6 +10,7 @@ mod photos;
 mod wire;
 
 use std::fs;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use fovea::Screening;
@@ -18,9 +19,10 @@ use harness::Camp;
 
 const PHOTOS_A_VISIT: u32 = 4;
 const PHOTOS_A_DAY: u32 = 800;
-const STARTS: usize = 9;
-const SHOTS: usize = 30;
-const IDLE: Duration = Duration::from_secs(20);
+const STORED: [u32; 3] = [100, 10_000, 100_000];
+const STARTS: usize = 21;
+const SHOTS: usize = 35;
+const IDLE: Duration = Duration::from_secs(10);
 
 fn main() {
     let files = std::env::args()
@@ -34,23 +36,106 @@ fn main() {
     let screening = screener
         .screen("a.jpg".as_ref(), photos::SAMPLE, fovea::Opinion::WhenUnsure)
         .screening;
-    for stored in [100, 10_000, 100_000] {
-        println!("{stored} stored captures");
+    let mut camps = STORED.map(|stored| {
         let mut camp = Camp::new("");
         camp.arguments.clear();
         fill(&camp, stored, &screening);
-        if stored != 10_000 {
-            measure_station(&mut camp, &jpegs);
-        }
-        for format in ["csv", "jsonl", "html", "fhir", "dhis2"] {
-            let started = Instant::now();
-            camp.succeeds(&["export", "--format", format, "--out", "/dev/null"]);
-            println!(
-                "  export {format}: {:.0} ms",
-                milliseconds(started.elapsed())
-            );
-        }
+        camp
+    });
+    rustix::fs::sync();
+    println!(
+        "| stored captures | {} |",
+        STORED.map(|stored| stored.to_string()).join(" | ")
+    );
+    for format in ["csv", "jsonl", "html", "fhir", "dhis2"] {
+        compare(&format!("export {format}, ms"), &mut camps, 3, |camp, _| {
+            timed(|| _ = camp.succeeds(&["export", "--format", format, "--out", "/dev/null"]))
+        });
     }
+    compare("start-up, ms", &mut camps, STARTS, |camp, _| {
+        camp.kill();
+        timed(|| {
+            camp.power_on();
+            camp.wire.expect("HELLO");
+            camp.wire.expect("STATUS");
+        })
+    });
+    compare(
+        "file closed to result shown, less screening, ms",
+        &mut camps,
+        SHOTS,
+        |camp, shot| {
+            camp.shoot(
+                &format!("B{shot}_Retina_OD_1.jpg"),
+                &photos::unique(&jpegs[shot % jpegs.len()]),
+            );
+            let waited = timed(|| {
+                let visit = &camp.wire.expect("RESULT").fields["visit"];
+                camp.shows(&[&format!("#{visit} B{shot}")]);
+            });
+            let export = camp.succeeds(&["export", "--format", "jsonl", "--day", "last"]);
+            waited
+                - serde_json::from_str::<Screening>(export.lines().last().unwrap())
+                    .unwrap()
+                    .ms
+        },
+    );
+    compare("idle, % of a core", &mut camps, 1, |camp, _| {
+        let before = processor_time(camp);
+        std::thread::sleep(IDLE);
+        100.0 * (processor_time(camp) - before).div_duration_f64(IDLE)
+    });
+    compare("peak memory, MiB", &mut camps, 1, |camp, _| {
+        let status = fs::read_to_string(process(camp).join("status")).unwrap();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:"))
+            .unwrap();
+        peak.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
+    });
+}
+
+/// Prints each camp's median and worst. The camps take turns, so that other load falls on all alike.
+fn compare(
+    what: &str,
+    camps: &mut [Camp],
+    rounds: usize,
+    measure: impl Fn(&mut Camp, usize) -> f64,
+) {
+    let mut figures = vec![Vec::new(); camps.len()];
+    for round in 0..rounds {
+        camps
+            .iter_mut()
+            .zip(&mut figures)
+            .for_each(|(camp, figures)| figures.push(measure(camp, round)));
+    }
+    let cells = figures.into_iter().map(|mut figures| {
+        figures.sort_by(f64::total_cmp);
+        match figures[..] {
+            [only] => format!("{only:.2}"),
+            _ => format!("{:.0} ({:.0})", figures[rounds / 2], figures[rounds - 1]),
+        }
+    });
+    println!("| {what} | {} |", cells.collect::<Vec<_>>().join(" | "));
+}
+
+fn timed(work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64() * 1000.0
+}
+
+fn process(camp: &Camp) -> PathBuf {
+    format!("/proc/{}", camp.station.as_ref().unwrap().id()).into()
+}
+
+fn processor_time(camp: &Camp) -> Duration {
+    let threads = fs::read_dir(process(camp).join("task")).unwrap();
+    let stats =
+        threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
+    stats
+        .map(|stats| Duration::from_nanos(stats.split(' ').next().unwrap().parse().unwrap()))
+        .sum()
 }
 
 /// Days of a usual camp, all closed but for the last 100 captures.
@@ -100,93 +185,4 @@ fn fill(camp: &Camp, captures: u32, screening: &Screening) {
         }
     }
     store.apply(&changes, &stamp, &setup).unwrap();
-}
-
-fn measure_station(camp: &mut Camp, jpegs: &[Vec<u8>]) {
-    let starts = (0..STARTS).map(|_| {
-        camp.kill();
-        let started = Instant::now();
-        camp.power_on();
-        camp.wire.expect("HELLO");
-        camp.wire.expect("STATUS");
-        milliseconds(started.elapsed())
-    });
-    summarise("start-up", starts.collect());
-
-    let waits: Vec<_> = (0..SHOTS)
-        .map(|shot| {
-            std::thread::sleep(Duration::from_millis(150));
-            camp.shoot(
-                &format!("B{shot}_Retina_OD_1.jpg"),
-                &photos::unique(&jpegs[shot % jpegs.len()]),
-            );
-            let closed = Instant::now();
-            let visit = &camp.wire.expect("RESULT").fields["visit"];
-            camp.shows(&[&format!("#{visit} B{shot}")]);
-            milliseconds(closed.elapsed())
-        })
-        .collect();
-    let export = camp.succeeds(&["export", "--format", "jsonl", "--day", "last"]);
-    let screened = export
-        .lines()
-        .rev()
-        .map(|line| serde_json::from_str::<Screening>(line).unwrap().ms);
-    summarise(
-        "file closed to result shown, less screening",
-        waits
-            .iter()
-            .rev()
-            .zip(screened)
-            .map(|(wait, ms)| wait - ms)
-            .collect(),
-    );
-
-    let process = format!("/proc/{}", camp.station.as_ref().unwrap().id());
-    let busy = || -> Duration {
-        let threads = fs::read_dir(format!("{process}/task"))
-            .unwrap()
-            .map(|thread| thread.unwrap().path().join("schedstat"));
-        threads
-            .map(|stats| {
-                Duration::from_nanos(
-                    fs::read_to_string(stats)
-                        .unwrap()
-                        .split(' ')
-                        .next()
-                        .unwrap()
-                        .parse()
-                        .unwrap(),
-                )
-            })
-            .sum()
-    };
-    std::thread::sleep(Duration::from_secs(1));
-    let before = busy();
-    std::thread::sleep(IDLE);
-    println!(
-        "  idle: {:.3}% of a core",
-        100.0 * (busy() - before).div_duration_f64(IDLE)
-    );
-    let status = fs::read_to_string(format!("{process}/status")).unwrap();
-    println!(
-        "  peak memory: {}",
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:"))
-            .unwrap()
-            .trim()
-    );
-}
-
-fn milliseconds(time: Duration) -> f64 {
-    time.as_secs_f64() * 1000.0
-}
-
-fn summarise(what: &str, mut times: Vec<f64>) {
-    times.sort_by(f64::total_cmp);
-    println!(
-        "  {what}: median {:.0} ms, worst {:.0} ms",
-        times[times.len() / 2],
-        times[times.len() - 1]
-    );
 }
