@@ -174,11 +174,11 @@ fn a_zip_that_is_damaged_or_past_a_limit_is_refused_once_with_the_cause() {
 }
 
 #[test]
-fn a_file_that_crashed_the_station_three_times_is_set_aside() {
+fn a_file_that_crashed_the_station_six_times_is_set_aside() {
     let mut camp = Camp::new("");
     let (innocent, guilty) = (left(), left());
     let store = Store::create(&camp.path("data")).unwrap();
-    for bytes in [&innocent, &innocent, &guilty, &guilty, &guilty] {
+    for bytes in [&innocent; 5].into_iter().chain([&guilty; 6]) {
         store.note_attempt(Digest::of(bytes)).unwrap();
     }
     camp.start();

@@ -17,8 +17,8 @@ use crate::station::{Event, Skip};
 use crate::triage::Decision;
 use crate::{Opinion, Screened, Screener};
 
-/// A power cut also ends an attempt, so one is not proof against the file.
-const MAX_ATTEMPTS: u32 = 3;
+/// A failing battery also ends attempts, several in a row, so a few are no proof against the file.
+const MAX_ATTEMPTS: u32 = 6;
 const PREVIEW_QUALITY: u8 = 85;
 
 /// Why a file is not done with.

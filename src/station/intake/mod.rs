@@ -38,7 +38,7 @@ const POLL: Duration = Duration::from_millis(200);
 /// How long intake rests after the card has refused a capture.
 const BACK_OFF: Duration = Duration::from_secs(2);
 /// No file takes this long, even on the slowest board.
-const STUCK: Duration = Duration::from_secs(300);
+const STUCK: Duration = Duration::from_secs(120);
 
 /// Work for the intake thread.
 pub(super) enum Order {
