@@ -107,7 +107,7 @@ fn a_bad_recipe_is_refused_with_the_cause() {
     let shipped = std::fs::read_to_string(repository("models/recipes/screening.toml")).unwrap();
     for (right, wrong, cause) in [
         ("healthy_cleared", "healthy_clered", "healthy_clered"),
-        ("size = 512", "size = 5", "size from 64 to 1024"),
+        ("size = ", "size = 99", "size from 64 to 1024"),
         ("name = \"screening\"", "name = \"../up\"", "only letters"),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
