@@ -20,6 +20,7 @@ pub mod quality;
 pub mod readout;
 pub mod record;
 mod screener;
+pub mod spreadsheet;
 pub mod station;
 pub mod triage;
 

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::record::Visit;
+use crate::spreadsheet::Table;
 
-/// How far down the header may be, under titles and empty rows.
-const HEADER_WITHIN: usize = 30;
 /// The headings of each column, in lower case and without spaces or punctuation.
 const HEADINGS: [(&str, &[&str]); 4] = [
     (
@@ -73,24 +72,15 @@ impl Roster {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let rows = |separator| {
-            let mut reader = csv::ReaderBuilder::new();
-            reader
-                .delimiter(separator)
-                .has_headers(false)
-                .flexible(true)
-                .trim(csv::Trim::All);
-            reader.from_reader(text.as_bytes()).into_records()
-        };
-        let header = b",;\t|".iter().find_map(|&separator| {
-            let mut top = rows(separator).take(HEADER_WITHIN).enumerate();
-            top.find_map(|(index, row)| Some((separator, index, columns(&row.ok()?)?)))
-        });
-        let (separator, index, columns) =
-            header.ok_or("no row has the heading ID with name, phone or village")?;
-        let (columns, width) = columns?;
+        let Table {
+            header,
+            separator,
+            rows,
+        } = Table::find(text, columns)
+            .ok_or("no row has the heading ID with name, phone or village")?;
+        let (columns, width) = header?;
         let mut people: HashMap<_, (u64, Person)> = HashMap::new();
-        for row in rows(separator).skip(index + 1) {
+        for row in rows {
             let row = row.map_err(|error| error.to_string())?;
             let line = row.position().map_or(0, csv::Position::line);
             if row.iter().skip(width).any(|cell| !cell.is_empty()) {

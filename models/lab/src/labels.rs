@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use fovea::Eye;
 use fovea::model::Signal;
+use fovea::spreadsheet::Table;
 use fovea::triage::Finding;
 
 /// Columns that hold 0, 1 or nothing, besides one for each finding.
@@ -86,13 +87,41 @@ impl Photograph {
 pub fn read(folder: &Path) -> Result<Vec<Photograph>> {
     let path = folder.join("labels.csv");
     let read = || -> Result<_> {
-        let mut table = csv::ReaderBuilder::new()
-            .trim(csv::Trim::All)
-            .from_path(&path)?;
-        let columns: Vec<_> = table.headers()?.iter().map(str::to_lowercase).collect();
+        let text = std::fs::read_to_string(&path)?;
+        let read_header = |row: &csv::StringRecord| {
+            let columns: Vec<_> = row
+                .iter()
+                .map(|name| name.to_lowercase().replace([' ', '-'], "_"))
+                .collect();
+            ["file", "source", "split", "patient"]
+                .iter()
+                .all(|name| columns.contains(&name.to_string()))
+                .then_some(columns)
+        };
+        let Table {
+            header: columns,
+            rows,
+            ..
+        } = Table::find(&text, read_header)
+            .context("no row has the headings file, source, split and patient")?;
+        let is_repeated = |name: &&String| {
+            !name.is_empty() && columns.iter().filter(|other| other == name).count() > 1
+        };
+        if let Some(name) = columns.iter().find(is_repeated) {
+            bail!("two columns are named {name}");
+        }
         let mut photographs = Vec::new();
-        for record in table.records() {
+        for record in rows {
             let record = record?;
+            let line = record.position().map_or(0, csv::Position::line);
+            let is_too_long = record
+                .iter()
+                .skip(columns.len())
+                .any(|cell| !cell.is_empty());
+            ensure!(
+                !is_too_long,
+                "line {line} has more cells than there are headings"
+            );
             let cells: HashMap<_, _> = columns
                 .iter()
                 .map(String::as_str)
@@ -100,7 +129,6 @@ pub fn read(folder: &Path) -> Result<Vec<Photograph>> {
                 .filter(|(_, cell)| !cell.is_empty())
                 .collect();
             if !cells.is_empty() {
-                let line = record.position().map_or(0, csv::Position::line);
                 photographs
                     .push(photograph(folder, &cells).with_context(|| format!("line {line}"))?);
             }
@@ -142,11 +170,11 @@ fn photograph(folder: &Path, cells: &HashMap<&str, &str>) -> Result<Photograph> 
     let whole = |most: u8| {
         move |cell: &str| (0..=most).find(|&number| cell.parse() == Ok(f32::from(number)))
     };
-    let required = |column| match cells.get(column) {
-        Some(cell) => Ok(cell.to_string()),
-        None => {
-            bail!("it has no {column}; the first line must name the columns, separated by commas")
-        }
+    let required = |column| {
+        cells
+            .get(column)
+            .map(|cell| cell.to_string())
+            .with_context(|| format!("it has no {column}"))
     };
 
     let mut labels = BTreeMap::new();

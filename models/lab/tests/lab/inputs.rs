@@ -67,9 +67,9 @@ fn a_missing_photograph_counts_against_the_pack() {
 }
 
 #[test]
-fn an_empty_cell_is_unknown_and_case_does_not_matter() {
+fn an_empty_cell_is_unknown_however_the_table_was_saved() {
     let folder = data(
-        "File,Source,Split,Patient,AMD,Glaucoma,dr_grade,Eye\n\na.jpg,camp,Test,1,,1.0,3,OD\n,,,,,,,\n",
+        "Labels\nFile;Source;Split;Patient;AMD;Glaucoma;DR grade;Eye\n\na.jpg;camp;Test;1;;1.0;3;OD\n;;;;;;;\n",
     );
     let rows = labels::read(folder.path()).unwrap();
     let known = [
