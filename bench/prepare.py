@@ -67,8 +67,7 @@ def main() -> None:
         export(name, int(size), source)
         images = photographs(args.photographs, int(size))
         raw.write_bytes(b"".join(image.tobytes() for image in images))
-        graphs = [folder / "fovea.tar", "--float", folder / "tract-f32.tar"]
-        subprocess.run([args.quantizer, source, raw, *graphs], check=True)
+        subprocess.run([args.quantizer, source, raw, folder / "fovea.tar"], check=True)
 
         inputs = [((image[None] - np.float32(MEAN)) / STD).astype(np.float32) for image in images]
         graph = convert.Graph(onnx.load(source))

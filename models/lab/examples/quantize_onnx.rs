@@ -2,7 +2,7 @@
 //! use it; a pack is made by `fovea-lab train`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -10,10 +10,6 @@ use fovea_int8::Network;
 use fovea_lab::quantize::{FloatNetwork, PixelScaling};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use tract_core::ops::cast::cast;
-use tract_core::ops::change_axes::AxisOp;
-use tract_onnx::prelude::*;
-use tract_onnx::tract_hir::internal::SpecialOps;
 
 #[derive(Parser)]
 struct Args {
@@ -26,23 +22,6 @@ struct Args {
     /// Other images in the same form, on which to compare int8 with f32.
     #[arg(long)]
     compare: Option<PathBuf>,
-    /// Also write the network in f32, on tract's own operators, to time beside int8.
-    #[arg(long)]
-    float: Option<PathBuf>,
-}
-
-/// The f32 network behind the input that [`Network`] expects. Only its speed means anything,
-/// because the pixels are not scaled.
-fn float_graph(onnx: &Path, [height, width, channels]: [usize; 3]) -> Result<Vec<u8>> {
-    let mut model = tract_onnx::onnx().model_for_path(onnx)?.into_typed()?;
-    let old_input = model.inputs[0];
-    let pixels = model.add_source("pixels", u8::fact([1, height, width, channels]))?;
-    let planes = model.wire_node("planes", AxisOp::Move(3, 1), &[pixels])?;
-    let floats = model.wire_node("floats", cast(DatumType::F32), &planes)?;
-    for reader in model.outlet_successors(old_input).to_vec() {
-        model.add_edge(floats[0], reader)?;
-    }
-    fovea_int8::write(&model.with_input_outlets(&[pixels])?.into_decluttered()?)
 }
 
 fn main() -> Result<()> {
@@ -59,9 +38,6 @@ fn main() -> Result<()> {
     let images: Vec<&[u8]> = calibration.chunks(size).collect();
     let tar = float.quantize(&images, &ProgressBar::no_length())?;
     fs::write(&args.output, &tar)?;
-    if let Some(path) = args.float {
-        fs::write(path, float_graph(&args.onnx, float.input_shape())?)?;
-    }
 
     let Some(path) = args.compare else {
         return Ok(());
