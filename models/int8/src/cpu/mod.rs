@@ -43,6 +43,8 @@ pub(crate) trait Core: Sized {
     const GROUP: usize;
     /// Activations are held in memory XORed with this, for CPUs that multiply unsigned bytes.
     const FLIP: u8 = 0;
+    /// The most vectors in a [`Panel`].
+    const WIDEST: usize = 4;
     /// Bytes in a vector.
     const BYTES: usize = 4 * Self::LANES;
 
@@ -114,6 +116,7 @@ pub struct Cpu {
     name: &'static str,
     pub(crate) lanes: usize,
     pub(crate) group: usize,
+    pub(crate) widest: usize,
     pub(crate) flip: u8,
     pub(crate) run: unsafe fn(&Stage, &mut Job),
 }
@@ -125,6 +128,7 @@ impl Cpu {
             name,
             lanes: C::LANES,
             group: C::GROUP,
+            widest: C::WIDEST,
             flip: C::FLIP,
             run: Stage::run::<C>,
         }

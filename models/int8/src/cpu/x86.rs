@@ -185,9 +185,11 @@ impl Core for Avx2 {
         _mm256_max_epu8, _mm256_min_epu8
     );
 
+    /// Widened weights take two of the sixteen registers each.
+    const WIDEST: usize = 2;
+
     unsafe fn run_panel(panel: &Panel) {
         match panel.vectors {
-            4 => panel.run::<Self, 2, 2, 4>(),
             2 => panel.run::<Self, 4, 2, 2>(),
             _ => panel.run::<Self, 4, 4, 1>(),
         }

@@ -82,12 +82,12 @@ pub(super) struct Conv {
 }
 
 /// The first channel and the number of vectors of each panel.
-fn panels(channels: usize, lanes: usize) -> impl Iterator<Item = (usize, usize)> {
+fn panels(channels: usize, lanes: usize, widest: usize) -> impl Iterator<Item = (usize, usize)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let vectors = [4, 2, 1]
             .into_iter()
-            .find(|vectors| next + vectors * lanes <= channels)?;
+            .find(|&vectors| vectors <= widest && next + vectors * lanes <= channels)?;
         next += vectors * lanes;
         Some((next - vectors * lanes, vectors))
     })
@@ -102,7 +102,7 @@ impl Conv {
         let mut spread = vec![0; size[0] * depth];
         let mut weights = Aligned::zeroed(channels * spread.len());
         let mut rows = filter.rows();
-        for (first, vectors) in panels(channels, cpu.lanes) {
+        for (first, vectors) in panels(channels, cpu.lanes, cpu.widest) {
             let width = vectors * cpu.lanes;
             let panel = &mut weights[first * spread.len()..][..width * spread.len()];
             for (channel, row) in rows.by_ref().take(width).enumerate() {
@@ -158,7 +158,7 @@ impl Conv {
                 );
             },
         );
-        for (first, vectors) in panels(self.constants.bias.len(), C::LANES) {
+        for (first, vectors) in panels(self.constants.bias.len(), C::LANES, C::WIDEST) {
             C::run_panel(&Panel {
                 vectors,
                 first,
