@@ -199,7 +199,7 @@ fn photograph(folder: &Path, cells: &HashMap<&str, &str>) -> Result<Photograph> 
     labels.extend(quality.map(|grade| (Signal::Unclear.name(), grade == Grade::Reject)));
     Ok(Photograph {
         path: folder.join(required("file")?),
-        source: required("source")?,
+        source: required("source")?.to_lowercase(),
         split: parse(cells, "split", "train, val, test or external", choice)?
             .context("it has no split")?,
         patient: required("patient")?,
