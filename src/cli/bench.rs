@@ -139,9 +139,7 @@ fn time_stages(pack: Pack, args: &Args, photographs: usize) -> Result<Vec<Stage>
         })
         .collect();
     each_photograph(&args.paths, |bytes| {
-        let (_, decode) = median(args.runs, || {
-            capture::decode(bytes, Fundus::decoded_side(size))
-        });
+        let (_, decode) = median(args.runs, || capture::decode(bytes, size));
         let (fundus, read) = median(args.runs, || Fundus::read(bytes, size));
         let fundus = fundus?;
         let (_, quality) = median(args.runs, || Measures::of(&fundus));

@@ -31,23 +31,16 @@ pub struct Fundus {
 impl Fundus {
     /// Decodes a file, no finer than needed, and crops its field to `size` pixels square.
     pub fn read(bytes: &[u8], size: u32) -> Result<Self, CaptureError> {
-        let wanted = Self::decoded_side(size);
-        let mut capture = capture::decode(bytes, wanted)?;
+        let mut capture = capture::decode(bytes, size)?;
         let mut field = Field::find(&capture.pixels);
         // A field that is small in its frame lost detail to the reduction.
-        let share = field.diameter() / wanted as f32;
+        let share = field.diameter() / size as f32;
         if capture.reduction > 1 && share < 0.9 {
             let short_side = capture.pixels.width().min(capture.pixels.height());
             capture = capture::decode(bytes, (short_side as f32 / share) as u32)?;
             field = Field::find(&capture.pixels);
         }
         Ok(Self::crop(capture, &field, size))
-    }
-
-    /// The least side to decode a JPEG at for a crop of `size`. Reducing in the DCT all the way
-    /// would alias, and the result would then depend on the camera's pixel count.
-    pub fn decoded_side(size: u32) -> u32 {
-        size + size / 4
     }
 
     fn crop(capture: Capture, field: &Field, size: u32) -> Self {
