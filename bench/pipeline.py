@@ -64,7 +64,10 @@ def main() -> None:
         for _ in range(runs):
             start = time.perf_counter()
             square = cropped(jpeg, size_of(folder))
-            feed(flattened(square) if flatten else square)().max(axis=(1, 2))
+            square = flattened(square) if flatten else square
+            # The shipped pack reads the mirror image too.
+            for view in (square, np.asarray(cv2.flip(square, 1), np.uint8)):
+                feed(view)().max(axis=(1, 2))
             times.append((time.perf_counter() - start) * 1e3)
         medians.append(sorted(times)[runs // 2])
     print(f"median\t{sum(medians) / len(medians):.4f}")

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use super::Signal;
 use crate::preprocess::Preprocessing;
 
 /// The pack format that this release writes, and the newest that it reads.
@@ -39,13 +41,37 @@ pub struct NetworkEntry {
     pub name: String,
     /// What each logit means.
     pub outputs: Vec<Output>,
+    /// Whether it also reads the picture's mirror image, which averages out some of its error.
+    #[serde(default)]
+    pub mirrored: bool,
+}
+
+impl NetworkEntry {
+    /// The network's logits, given a way to `run` its graph on one picture.
+    pub fn logits<E>(
+        &self,
+        input: &RgbImage,
+        run: impl Fn(&RgbImage) -> Result<Vec<f32>, E>,
+    ) -> Result<Vec<f32>, E> {
+        let mut logits = run(input)?;
+        if self.mirrored {
+            let seen_in_mirror = run(&image::imageops::flip_horizontal(input))?;
+            for ((logit, other), output) in logits.iter_mut().zip(seen_in_mirror).zip(&self.outputs)
+            {
+                // A right eye's mirror image is a left eye.
+                let is_side = output.name == Signal::RightEye.name();
+                *logit = (*logit + if is_side { -other } else { other }) / 2.0;
+            }
+        }
+        Ok(logits)
+    }
 }
 
 /// One logit, and the line that turns it into calibrated log-odds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Output {
-    /// A finding, a [`Signal`](super::Signal), or any other class.
+    /// A finding, a [`Signal`], or any other class.
     pub name: String,
     /// Multiplies the logit.
     pub scale: f32,

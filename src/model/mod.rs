@@ -40,6 +40,10 @@ impl Model {
 
     /// Runs the manifest's network at `index` on a preprocessed picture.
     pub fn logits(&self, index: usize, input: &RgbImage) -> Result<Vec<f32>, PackError> {
+        self.pack.manifest.networks[index].logits(input, |view| self.run(index, view))
+    }
+
+    fn run(&self, index: usize, input: &RgbImage) -> Result<Vec<f32>, PackError> {
         let entry = &self.pack.manifest.networks[index];
         let failed = |why: String| self.pack.invalid(format!("{} {why}", entry.name));
         let outputs = self

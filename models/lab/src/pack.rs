@@ -9,7 +9,7 @@ use fovea::triage::Finding;
 
 use crate::labels::Photograph;
 use crate::quantize::{FloatNetwork, PixelScaling};
-use crate::recipe::Recipe;
+use crate::recipe::{Network, Recipe};
 use crate::scored::{self, Scored, Scoring};
 use crate::trainer::{ONNX, PIXEL_MEAN, PIXEL_STD};
 use crate::{tune, work};
@@ -43,9 +43,9 @@ pub fn score_int8<'a>(
     photographs: &[&'a Photograph],
 ) -> Result<Vec<Scored<'a>>> {
     let mut scoring = Scoring::new(photographs, &recipe.preprocess)?;
-    for (folder, graph) in folders.iter().zip(graphs) {
+    for ((entry, folder), graph) in entries(recipe).iter().zip(folders).zip(graphs) {
         let network = fovea_int8::Network::load(graph)?;
-        scoring.add(folder, graph, |pixels| network.run(pixels))?;
+        scoring.add(entry, folder, graph, |pixels| network.run(pixels))?;
     }
     Ok(scoring.scored)
 }
@@ -57,11 +57,14 @@ pub fn score_float<'a>(
     photographs: &[&'a Photograph],
 ) -> Result<Vec<Scored<'a>>> {
     let mut scoring = Scoring::new(photographs, &recipe.preprocess)?;
-    for folder in folders {
+    for (entry, folder) in entries(recipe).iter().zip(folders) {
         let network = float_network(folder)?;
-        scoring.add(folder, &std::fs::read(folder.join(ONNX))?, |pixels| {
-            network.run(pixels)
-        })?;
+        scoring.add(
+            entry,
+            folder,
+            &std::fs::read(folder.join(ONNX))?,
+            |pixels| network.run(pixels),
+        )?;
     }
     Ok(scoring.scored)
 }
@@ -108,7 +111,7 @@ fn varied<'a>(photographs: &[&'a Photograph], count: usize) -> Vec<&'a Photograp
     shuffled
 }
 
-fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
+fn entries(recipe: &Recipe) -> Vec<NetworkEntry> {
     let outputs: Vec<_> = recipe
         .outputs
         .keys()
@@ -118,6 +121,15 @@ fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
             shift: 0.0,
         })
         .collect();
+    let entry = |network: &Network| NetworkEntry {
+        name: network.name.clone(),
+        outputs: outputs.clone(),
+        mirrored: network.mirrored,
+    };
+    recipe.networks.iter().map(entry).collect()
+}
+
+fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
     let mut sources = BTreeMap::new();
     training
         .iter()
@@ -126,14 +138,7 @@ fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
         format: FORMAT,
         name: recipe.name.clone(),
         preprocess: recipe.preprocess.clone(),
-        networks: recipe
-            .networks
-            .iter()
-            .map(|network| NetworkEntry {
-                name: network.name.clone(),
-                outputs: outputs.clone(),
-            })
-            .collect(),
+        networks: entries(recipe),
         thresholds: BTreeMap::new(),
         second_opinion_margin: recipe.decision.second_opinion_margin,
         trained_on: sources

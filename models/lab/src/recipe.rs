@@ -51,6 +51,9 @@ pub struct Data {
 pub struct Network {
     /// Its architecture in timm.
     pub name: String,
+    /// Whether the device also shows it the picture's mirror image.
+    #[serde(default)]
+    pub mirrored: bool,
     /// The trainer's settings, which the trainer checks.
     pub training: toml::Table,
 }

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use fovea::Opinion;
-use fovea::model::{Manifest, Reading};
+use fovea::model::{Manifest, NetworkEntry, Reading};
 use fovea::preprocess::{Fundus, Preprocessing};
 use fovea::quality::{Measures, Quality};
 use fovea::triage::Verdict;
+use image::RgbImage;
 use rayon::prelude::*;
 use tract_core::prelude::Tensor;
 
@@ -72,6 +73,7 @@ impl<'a> Scoring<'a> {
     /// Adds a network's logits. They are kept in `folder` under a name that covers its `graph`.
     pub fn add(
         &mut self,
+        network: &NetworkEntry,
         folder: &Path,
         graph: &[u8],
         run: impl Fn(&[u8]) -> Result<Vec<Tensor>> + Sync,
@@ -81,16 +83,21 @@ impl<'a> Scoring<'a> {
             .iter()
             .map(|photograph| &photograph.path)
             .collect();
-        let cache = work::folder(folder, "logits", &(blake3::hash(graph).to_string(), files))?
-            .join("logits.json");
+        let cache = work::folder(
+            folder,
+            "logits",
+            &(blake3::hash(graph).to_string(), network.mirrored, files),
+        )?
+        .join("logits.json");
         let logits = work::cached(&cache, || {
-            let logits_of = |fundus: &Fundus| -> Result<Vec<f32>> {
-                Ok(run(&self.preprocess.apply(fundus))?[0]
+            let run = |view: &RgbImage| -> Result<Vec<f32>> {
+                Ok(run(view)?[0]
                     .to_plain_array_view()?
                     .iter()
                     .copied()
                     .collect())
             };
+            let logits_of = |fundus: &Fundus| network.logits(&self.preprocess.apply(fundus), run);
             Ok(serde_json::to_vec(&each(
                 &photographs,
                 self.preprocess,
