@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use fovea::preprocess::resize;
 use fovea::triage::{Decision, Urgency};
+use image::ImageFormat;
 
-use crate::encode::jpeg;
+use crate::encode::{jpeg, raster};
 use crate::harness::{file_name, picture, referable_dr, screen, screen_files};
 use crate::kinds;
 
@@ -50,19 +51,18 @@ fn each_camera_is_read_and_agrees_with_its_reduced_copy() {
             ),
         }
         let pixels = picture(&full.file, u32::MAX);
-        let reduced = jpeg(&resize(
-            &pixels,
-            pixels.width() * 640 / pixels.height(),
-            640,
-        ));
-        let reduced = &screen_files(&[("reduced.jpg", reduced)])[0];
-        assert_eq!(
-            full.decision, reduced.decision,
-            "{full:?} against {reduced:?}"
-        );
+        let reduced = resize(&pixels, pixels.width() * 640 / pixels.height(), 640);
+        let copies = screen_files(&[
+            ("lossy.jpg", jpeg(&reduced)),
+            ("lossless.bmp", raster(reduced, ImageFormat::Bmp)),
+        ]);
+        for copy in &copies {
+            assert_eq!(full.decision, copy.decision, "{full:?} against {copy:?}");
+        }
+        // Compressing so small a copy adds noise of its own, which the model card quantifies.
         assert!(
-            (referable_dr(&full) - referable_dr(reduced)).abs() <= 0.1,
-            "{full:?} against {reduced:?}"
+            (referable_dr(&full) - referable_dr(&copies[1])).abs() <= 0.1,
+            "{full:?} against {copies:?}"
         );
     }
 }

@@ -17,6 +17,9 @@ use crate::scored::Scored;
 const FEWEST_CASES: usize = 10;
 /// The log-odds within which a threshold is sought.
 const RANGE: f32 = 12.0;
+/// The share of `val` that may look like no retina, before the margin for cameras that it lacks.
+const RETINAS_REFUSED: f64 = 0.002;
+const OTHER_CAMERAS_MARGIN: f32 = std::f32::consts::LN_2;
 
 /// Sets the calibration and thresholds of a manifest whose networks gave `val` its logits.
 pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) -> Result<()> {
@@ -89,21 +92,23 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
         !healthy.is_empty(),
         "thresholds need val photographs with normal = 1, and there are none"
     );
-    let unclear = Signal::Unclear.name();
-    if has(&unclear) {
-        let set = |manifest: &mut Manifest, odds| {
-            manifest
-                .thresholds
-                .insert(unclear.into(), probability(odds));
-        };
-        let passes = |scored: &Scored, manifest: &Manifest| {
-            !scored.reading(manifest, Opinion::Always).scores[unclear].positive
-        };
-        // A photograph that is more likely unreadable than not never clears an eye.
-        lowest(manifest, 0.0, set, |manifest| {
-            mean(&healthy, |scored| passes(scored, manifest)) >= 1.0 - goal.healthy_unclear
-        });
-    }
+    flag_at_most(
+        manifest,
+        Signal::Unclear,
+        goal.healthy_unclear,
+        0.0,
+        &healthy,
+    );
+    // Real non-retinas score far below the drawn ones of training, so the threshold sits just
+    // above the real retinas instead of halfway.
+    let retinas = weighted(val, |_| true);
+    flag_at_most(
+        manifest,
+        Signal::NotRetina,
+        RETINAS_REFUSED,
+        OTHER_CAMERAS_MARGIN,
+        &retinas,
+    );
 
     // Every finding needs the same evidence, a likelihood ratio, less the cost of missing it. For
     // a given specificity that misses the least, and one free number cannot overfit a small `val`.
@@ -135,6 +140,33 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
         .map(|decision| 100.0 * share(manifest, decision).abs());
     log::info!("of the healthy eyes in val, {cleared:.1}% are cleared and {retaken:.1}% retaken");
     Ok(())
+}
+
+/// Puts a signal's threshold `margin` log-odds above where it would flag `share` of the cases, but
+/// never above even odds.
+fn flag_at_most(
+    manifest: &mut Manifest,
+    signal: Signal,
+    share: f64,
+    margin: f32,
+    cases: &[(&Scored, f64)],
+) {
+    let name = signal.name();
+    if !manifest.thresholds.contains_key(name) {
+        return;
+    }
+    let set = |manifest: &mut Manifest, odds: f32| {
+        manifest.thresholds.insert(name.into(), probability(odds));
+    };
+    let flagged = |manifest: &Manifest| {
+        mean(cases, |scored| {
+            scored.reading(manifest, Opinion::Always).scores[name].positive
+        })
+    };
+    lowest(manifest, -margin, set, |manifest| {
+        flagged(manifest) <= share
+    });
+    set(manifest, log_odds(manifest.thresholds[name]) + margin);
 }
 
 /// Leaves the manifest `set` to the lowest log-odds that is enough, or else to `highest`.
