@@ -41,6 +41,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     } else {
         Opinion::WhenUnsure
     };
+    if args.second_opinion && screener.pack().manifest.networks.len() < 2 {
+        log::warn!("this pack has no second network, so there is no second opinion");
+    }
     let files = files::find(&args.paths);
     let progress = if files.len() > 1 {
         ProgressBar::new(files.len() as u64)
