@@ -7,6 +7,7 @@ mod jpeg;
 mod libjpeg;
 mod limits;
 mod raster;
+mod unwritten;
 
 use image::{ImageFormat, RgbImage};
 

@@ -4,7 +4,7 @@ use dicom_core::VR;
 use dicom_dictionary_std::{tags, uids};
 use fovea::capture::{CaptureError, MAX_BYTES, decode, read_file};
 use fovea::preprocess::resize;
-use image::{ImageFormat, RgbImage};
+use image::{ImageFormat, RgbImage, imageops};
 
 use crate::encode::{self, Dicom, jpeg};
 use crate::harness::sample;
@@ -15,7 +15,8 @@ fn small() -> RgbImage {
 }
 
 fn refusal(bytes: &[u8]) -> String {
-    decode(bytes, 96).expect_err("it was decoded").to_string()
+    let size = decode(bytes, 96).map(|capture| capture.pixels.dimensions());
+    size.expect_err("it was decoded").to_string()
 }
 
 #[test]
@@ -44,6 +45,30 @@ fn a_jpeg_with_a_hole_is_refused() {
             let mut zeroed = whole.clone();
             zeroed[start..start + 4096].fill(0);
             assert!(refusal(&missing).contains("damaged") && refusal(&zeroed).contains("damaged"));
+        }
+    }
+}
+
+#[test]
+fn an_uncompressed_file_with_unwritten_rows_is_refused() {
+    let round = resize(&sample(), 240, 240);
+    let clipped = imageops::crop_imm(&round, 0, 25, 240, 190).to_image();
+    let mut padded = RgbImage::new(240, 240);
+    imageops::overlay(&mut padded, &clipped, 0, 25);
+    for picture in [round, clipped, padded] {
+        let files = [
+            encode::raster(picture.clone(), ImageFormat::Bmp),
+            Dicom::rgb(&picture).bytes(),
+            Dicom::ybr(&picture).bytes(),
+        ];
+        for whole in files {
+            decode(&whole, 96).unwrap();
+            let at = |percent: usize| whole.len() * percent / 100;
+            for lost in [at(80)..at(100), at(50)..at(100), at(40)..at(45)] {
+                let mut zeroed = whole.clone();
+                zeroed[lost].fill(0);
+                assert!(refusal(&zeroed).contains("part of the picture is blank"));
+            }
         }
     }
 }

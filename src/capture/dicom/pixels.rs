@@ -5,7 +5,7 @@ use image::{Rgb, RgbImage};
 
 use super::dataset::Dataset;
 use super::{damaged, unsupported};
-use crate::capture::{CaptureError, Format, limits};
+use crate::capture::{CaptureError, Format, limits, unwritten};
 
 pub(super) fn decode(dataset: &Dataset, photometric: &str) -> Result<RgbImage, CaptureError> {
     let required = |tag, name| {
@@ -58,12 +58,14 @@ pub(super) fn decode(dataset: &Dataset, photometric: &str) -> Result<RgbImage, C
     } else {
         0
     };
-    Ok(RgbImage::from_fn(width, height, |x, y| {
+    let picture = RgbImage::from_fn(width, height, |x, y| {
         let samples = layout
             .samples((y * width + x) as usize, area)
             .map(|index| sample(index) ^ invert);
         Rgb(if is_ybr { ybr_to_rgb(samples) } else { samples })
-    }))
+    });
+    unwritten::check(&picture, Format::Dicom)?;
+    Ok(picture)
 }
 
 #[derive(Clone, Copy)]

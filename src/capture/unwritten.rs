@@ -1,0 +1,53 @@
+//! Finds rows that were never written. An uncompressed file has no checksum, and a copy cut short
+//! by a pulled cable or a power cut can keep its full length, with zeros for the rest.
+
+use image::RgbImage;
+
+use super::{CaptureError, Format};
+
+/// Levels of green by which a pixel of the field differs from the border.
+const LIT: u8 = 8;
+/// A straight edge this long, as a share of the field's width, is not the circle's own.
+const STRAIGHT: f32 = 0.45;
+/// How much longer one end's edge may be than the other's, as a share of the field's width.
+const UNEVEN_EDGES: f32 = 0.1;
+/// How many more rows may be blank at one end than at the other, as a share of the height.
+const UNEVEN_MARGINS: f32 = 0.04;
+
+/// Refuses a picture whose field runs straight into blank rows, unless it does so evenly at both
+/// ends, as a clipped field that was padded to a square does.
+pub(super) fn check(picture: &RgbImage, format: Format) -> Result<(), CaptureError> {
+    let rows: Vec<_> = picture.chunks(3 * picture.width() as usize).collect();
+    // Zeros are green in YBR, and leave red alone in a file that is stored plane by plane.
+    let greens = |y: usize| rows[y].iter().skip(1).step_by(3);
+    let written: Vec<_> = (0..rows.len())
+        .filter(|&y| greens(y).any(|&green| green != rows[y][1]))
+        .collect();
+    let (Some(&first), Some(&last)) = (written.first(), written.last()) else {
+        return Ok(());
+    };
+    let lit = |y: usize| {
+        let is_lit = |green: &&u8| green.abs_diff(rows[y][1]) > LIT;
+        greens(y.clamp(first, last)).filter(is_lit).count() as f32
+    };
+    let widths = written.iter().step_by(16).map(|&y| lit(y));
+    let widest = widths.fold(1.0, f32::max);
+    // The row beside a blank one may be partly written, or be padding's soft edge.
+    let inset = 2 + rows.len() / 200;
+    let edge_above = |y: usize| lit(y.saturating_sub(inset)) / widest;
+    let edge_below = |y: usize| lit(y + inset) / widest;
+
+    let is_hole = |&[before, after]: &[usize; 2]| {
+        after > before + 1 && edge_above(before).min(edge_below(after)) > STRAIGHT
+    };
+    let (top, bottom) = (edge_below(first), edge_above(last));
+    let more_blank_on_top = (first as f32 - (rows.len() - 1 - last) as f32) / rows.len() as f32;
+    let is_cut = top.max(bottom) > STRAIGHT
+        && (top - bottom) * more_blank_on_top.signum() > UNEVEN_EDGES
+        && more_blank_on_top.abs() > UNEVEN_MARGINS;
+    if written.array_windows().any(is_hole) || is_cut {
+        let cause = "part of the picture is blank, as when a copy did not finish";
+        return Err(CaptureError::damaged(format, cause));
+    }
+    Ok(())
+}
