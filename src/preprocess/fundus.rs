@@ -31,7 +31,8 @@ pub struct Fundus {
 impl Fundus {
     /// Decodes a file, no finer than needed, and crops its field to `size` pixels square.
     pub fn read(bytes: &[u8], size: u32) -> Result<Self, CaptureError> {
-        let mut capture = capture::decode(bytes, size)?;
+        // A few pixels short is better than decoding four times as many.
+        let mut capture = capture::decode(bytes, size - size / 32)?;
         let mut field = Field::find(&capture.pixels);
         // A field that is small in its frame lost detail to the reduction.
         let share = field.diameter() / size as f32;
