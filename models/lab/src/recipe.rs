@@ -56,6 +56,22 @@ pub struct Network {
     pub mirrored: bool,
     /// The trainer's settings, which the trainer checks.
     pub training: toml::Table,
+    /// Further rounds, each from the last one's weights, with the settings that differ from it.
+    #[serde(default)]
+    pub further_training: Vec<toml::Table>,
+}
+
+impl Network {
+    /// The trainer's whole settings for each round.
+    pub fn rounds(&self) -> Vec<toml::Table> {
+        let mut rounds = vec![self.training.clone()];
+        for changes in &self.further_training {
+            let mut settings = rounds[rounds.len() - 1].clone();
+            settings.extend(changes.clone());
+            rounds.push(settings);
+        }
+        rounds
+    }
 }
 
 /// How thresholds are chosen on `val`.

@@ -52,25 +52,23 @@ pub fn networks(
         pictures: &pictures,
         python,
     };
-    let teacher = recipe
-        .teacher
-        .as_ref()
-        .map(|teacher| trainer.plan(teacher, None))
-        .transpose()?;
-    let folders = recipe
-        .networks
+    let teacher_rounds = match &recipe.teacher {
+        Some(teacher) => trainer.plan(teacher, None)?,
+        None => Vec::new(),
+    };
+    let plan = |network| trainer.plan(network, teacher_rounds.last());
+    let rounds = recipe.networks.iter().map(plan);
+    let rounds = rounds.collect::<Result<Vec<_>>>()?;
+    let finished: Vec<_> = rounds
         .iter()
-        .map(|network| trainer.plan(network, teacher.as_deref()));
-    let folders = folders.collect::<Result<Vec<_>>>()?;
-    if !folders.iter().all(|folder| is_trained(folder)) {
+        .filter_map(|own| own.last().cloned())
+        .collect();
+    if !finished.iter().all(|folder| is_trained(folder)) {
         prepare::write(recipe, training, &pictures)?;
-        for folder in teacher
-            .iter()
-            .chain(&folders)
-            .filter(|folder| !is_trained(folder))
-        {
+        let in_order = teacher_rounds.iter().chain(rounds.iter().flatten());
+        for folder in in_order.filter(|folder| !is_trained(folder)) {
             trainer.run(folder)?;
         }
     }
-    Ok(folders)
+    Ok(finished)
 }

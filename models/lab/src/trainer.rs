@@ -17,7 +17,7 @@ pub const PIXEL_STD: f32 = 64.0;
 pub const ONNX: &str = "network.onnx";
 
 macro_rules! sources {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../../train/", $path)))),*] };
+    ($($path:literal),*) => { [$(($path, include_str!(concat!("../train/", $path)))),*] };
 }
 
 const SOURCES: [(&str, &str); 11] = sources![
@@ -47,23 +47,29 @@ pub struct Trainer<'a> {
 }
 
 impl Trainer<'_> {
-    /// Describes a network's training in a folder of its own, which it returns.
-    pub fn plan(&self, network: &Network, teacher: Option<&Path>) -> Result<PathBuf> {
+    /// Describes each round of a network's training in a folder of its own. The last one will
+    /// hold the finished network.
+    pub fn plan(&self, network: &Network, teacher: Option<&PathBuf>) -> Result<Vec<PathBuf>> {
         // Relative, so that the folder can move to a faster machine and back.
         let sibling = |folder: &Path| Path::new("..").join(folder.file_name().unwrap_or_default());
-        let job = json!({
-            "architecture": network.name,
-            "training": network.training,
-            "size": self.recipe.preprocess.size(),
-            "outputs": self.recipe.outputs,
-            "pixel_mean": PIXEL_MEAN,
-            "pixel_std": PIXEL_STD,
-            "pictures": sibling(self.pictures),
-            "teacher": teacher.map(sibling),
-        });
-        let folder = work::folder(self.work, &network.name, &job)?;
-        work::write(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
-        Ok(folder)
+        let mut folders: Vec<PathBuf> = Vec::new();
+        for training in network.rounds() {
+            let job = json!({
+                "architecture": network.name,
+                "training": training,
+                "size": self.recipe.preprocess.size(),
+                "outputs": self.recipe.outputs,
+                "pixel_mean": PIXEL_MEAN,
+                "pixel_std": PIXEL_STD,
+                "pictures": sibling(self.pictures),
+                "teacher": teacher.map(|folder| sibling(folder)),
+                "earlier_round": folders.last().map(|folder| sibling(folder)),
+            });
+            let folder = work::folder(self.work, &network.name, &job)?;
+            work::write(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
+            folders.push(folder);
+        }
+        Ok(folders)
     }
 
     /// Trains what was planned in a folder, from its checkpoint if it has one.
@@ -86,7 +92,10 @@ impl Trainer<'_> {
             .arg(folder)
             .env("PYTHONPATH", &project);
         // Otherwise glibc maps and zeroes every large tensor afresh, which slows a CPU badly.
-        command.env("MALLOC_MMAP_MAX_", "0");
+        command.env(
+            "GLIBC_TUNABLES",
+            "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x4000000000:glibc.malloc.hugetlb=1",
+        );
         let program = command.get_program().display().to_string();
         let status = command
             .status()

@@ -4,6 +4,8 @@ None of it is strong enough to hide a finding, so the labels stay as they are.
 """
 
 import math
+from collections.abc import Callable
+from functools import reduce
 
 import torch
 from torch import Tensor
@@ -12,17 +14,25 @@ from torch.nn import functional
 from .draws import chance, factor, smooth_field, uniform
 
 
-def imitate(pixels: Tensor, background: Tensor, lighting: float) -> Tensor:
-    """Takes and gives N x 3 x H x W from 0 to 1.
+def imitate(signal: Tensor, background: float, lighting: float) -> Tensor:
+    """Takes N x 3 x H x W less the background, and gives levels from 0 to 1.
 
     `background` is the level outside the field: black, or grey where preprocessing has already
     removed the lighting. `lighting` scales the changes that such preprocessing would undo.
     """
-    signal = sharpness(pixels - background)
-    signal = colour(signal) * (1 + uniform(pixels, 0, 0.35) * smooth_field(pixels, 4))
-    pixels = light((signal + background).clamp(1e-4, 1), lighting)
-    pixels = pixels + dust(pixels) + uniform(pixels, 0, 0.15) ** 2 * torch.randn_like(pixels)
-    return torch.where(chance(pixels, 0.3), compress(pixels), pixels).clamp(0, 1)
+    signal = colour(sharpness(signal)).mul_(1 + uniform(signal, 0, 0.35) * smooth_field(signal, 4))
+    pixels = light(signal.add_(background).clamp_(1e-4, 1), lighting)
+    pixels = sometimes(0.25, dust, pixels)
+    pixels = sometimes(0.6, noise, pixels)
+    return sometimes(0.3, compress, pixels).clamp_(0, 1)
+
+
+def sometimes(probability: float, change: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
+    """Changes some of the pictures in place, and spends nothing on the others."""
+    chosen = chance(pixels, probability).flatten()
+    if chosen.any():
+        pixels[chosen] = change(pixels[chosen])
+    return pixels
 
 
 def sharpness(pixels: Tensor) -> Tensor:
@@ -33,43 +43,57 @@ def sharpness(pixels: Tensor) -> Tensor:
     broad = functional.interpolate(broad, pixels.shape[2:], mode="bilinear")
     crispness = uniform(pixels, -0.2, 2.6).clamp(min=0)
     middle = (0.55 + 0.45 * crispness).clamp(max=1.3)
-    detail = crispness * (pixels - fine) + middle * (fine - coarse) + (coarse - broad)
-    return broad + factor(pixels, 1.3) * detail
+    detail = (coarse - broad).addcmul_(crispness, pixels - fine).addcmul_(middle, fine - coarse)
+    return broad.addcmul_(factor(pixels, 1.3), detail)
 
 
 def box_blur(pixels: Tensor, width: int) -> Tensor:
-    return functional.avg_pool2d(pixels, width, 1, width // 2)
+    """Adds shifted copies, which on a CPU is several times quicker than `avg_pool2d`."""
+    size = pixels.shape[-1]
+    pixels = functional.pad(pixels, [width // 2] * 4)
+    for axis in (2, 3):
+        pixels = reduce(torch.add, (pixels.narrow(axis, start, size) for start in range(width)))
+    return pixels.div_(width * width)
 
 
 def colour(pixels: Tensor) -> Tensor:
-    grey = pixels.mean(1, keepdim=True)
-    pixels = grey + factor(pixels, 1.4) * (pixels - grey)
-    pixels = pixels + uniform(pixels, -0.08, 0.08, 3) * pixels.roll(1, 1)
+    """Saturation, hue and each channel's gain, as one matrix a picture."""
+    same = torch.eye(3, device=pixels.device)
+    mix = 1 / 3 + factor(pixels, 1.4)[..., 0] * (same - 1 / 3)
+    mix = mix + uniform(pixels, -0.08, 0.08, 3)[..., 0] * mix.roll(1, 1)
     # Some cameras record almost no blue.
-    is_blue = (torch.arange(3, device=pixels.device) == 2).view(1, 3, 1, 1)
-    fade = 1 - (is_blue & chance(pixels, 0.25)) * uniform(pixels, 0, 1)
-    return pixels * fade * factor(pixels, 1.2, 3) * factor(pixels, 1.25)
+    fade = 1 - same[2].view(1, 3, 1, 1) * chance(pixels, 0.25) * uniform(pixels, 0, 1)
+    gain = fade * factor(pixels, 1.2, 3) * factor(pixels, 1.25)
+    return (gain[..., 0] * mix @ pixels.flatten(2)).view(pixels.shape)
 
 
 def light(pixels: Tensor, strength: float) -> Tensor:
     """Another tone curve, then coloured haze or glare from one side."""
-    pixels = pixels ** (factor(pixels, 1.35) ** strength)
-    haze = strength * chance(pixels, 0.4) * uniform(pixels, 0, 0.35)
-    haze = haze * smooth_field(pixels, 3).clamp(min=0)
-    return pixels + haze * (uniform(pixels, 0.5, 1, 3) - pixels)
+
+    def haze(pixels: Tensor) -> Tensor:
+        depth = strength * uniform(pixels, 0, 0.35) * smooth_field(pixels, 3).clamp(min=0)
+        return pixels + depth * (uniform(pixels, 0.5, 1, 3) - pixels)
+
+    gamma = factor(pixels, 1.35) ** strength
+    return sometimes(0.4, haze, pixels.log().mul_(gamma).exp_())
 
 
 def dust(pixels: Tensor) -> Tensor:
     """Soft colourless spots on the lens, which must not be taken for lesions."""
     axis = torch.linspace(0, 1, pixels.shape[-1], device=pixels.device)
-    is_dusty = chance(pixels, 0.25)
-    spots = torch.zeros_like(pixels[:, :1])
-    for _ in range(3):
-        x = axis.view(1, 1, 1, -1) - uniform(pixels, 0.2, 0.8)
-        y = axis.view(1, 1, -1, 1) - uniform(pixels, 0.2, 0.8)
-        shape = (-(x * x + y * y) / uniform(pixels, 0.008, 0.03) ** 2).exp()
-        spots = spots + is_dusty * uniform(pixels, -0.08, 0.1) * shape
-    return spots
+    radius = uniform(pixels, 0.008, 0.03, 3)
+    # The floor keeps the tails from becoming subnormal, which a CPU is slow at.
+    across, down = (
+        (-(((axis - uniform(pixels, 0.2, 0.8, 3)) / radius) ** 2)).clamp(min=-20).exp()
+        for _ in range(2)
+    )
+    return pixels + (uniform(pixels, -0.08, 0.1, 3) * down).permute(0, 2, 3, 1) @ across.transpose(
+        1, 2
+    )
+
+
+def noise(pixels: Tensor) -> Tensor:
+    return pixels + uniform(pixels, 0.05, 0.15) ** 2 * torch.randn_like(pixels)
 
 
 def compress(pixels: Tensor) -> Tensor:

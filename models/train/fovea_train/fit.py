@@ -4,10 +4,10 @@ import math
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
@@ -19,6 +19,10 @@ from .pictures import Pictures
 SECONDS_BETWEEN_CHECKPOINTS = 60
 STEPS_BETWEEN_AVERAGES = 8
 WARM_UP_SHARE = 0.05
+STEPS_IN_A_CURVE_POINT = 50
+PICTURES_IN_CACHE = 2
+FULL_SIZE_FROM = 0.7
+SIZE_STEP = 32
 
 
 def fit(job: Job) -> None:
@@ -33,7 +37,9 @@ def fit(job: Job) -> None:
         raise ValueError(f"a batch of {training.batch} needs more than {len(pictures)} pictures")
     steps = math.ceil(training.epochs * epoch_steps)
 
-    network = on_device(Network(job, pretrained=True), device)
+    network = on_device(Network(job, pretrained=not job.earlier_round), device)
+    if job.earlier_round:
+        network.load_state_dict(torch.load(job.earlier_round.weights_file, map_location=device))
     for name in training.frozen:
         network.backbone.get_submodule(name).eval().requires_grad_(False)
     decay = 1 - min(1, STEPS_BETWEEN_AVERAGES / (training.averaged_share * steps + 1))
@@ -43,9 +49,10 @@ def fit(job: Job) -> None:
 
     parts: dict[str, Any] = {"network": network, "averaged": averaged, "optimizer": optimizer}
     checkpoint, first = job.folder / "checkpoint.pt", 0
+    losses = torch.zeros(steps, device=device)
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device)
-        first = saved["step"]
+        first, losses = saved["step"], saved["losses"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
     torch.manual_seed(training.seed * steps + first)
@@ -56,28 +63,39 @@ def fit(job: Job) -> None:
         epoch, position = divmod(step, epoch_steps)
         if position == 0 or step == first:
             batches = pictures.order(training.seed * steps + epoch).split(training.batch)
+        done = (step + 1) / (steps + 1)
         for group in optimizer.param_groups:
-            group["lr"] = training.learning_rate * schedule((step + 1) / (steps + 1))
-        loss = loss_of(batches[position])
+            group["lr"] = training.learning_rate * schedule(done)
+        loss = loss_of(batches[position], size_at(job, done))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimizer.step()
         optimizer.zero_grad()
+        losses[step] = loss.detach()
         if (steps - 1 - step) % STEPS_BETWEEN_AVERAGES == 0:
             averaged.update_parameters(network)
         if time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS or step + 1 == steps:
             if not loss.isfinite():
                 raise ValueError(f"the loss is {loss} at step {step}: lower the learning rate")
-            progress.set_postfix(loss=loss.item())
+            progress.set_postfix(loss=losses[: step + 1][-STEPS_IN_A_CURVE_POINT:].mean().item())
             states = {name: part.state_dict() for name, part in parts.items()}
-            save({"step": step + 1, **states}, checkpoint)
+            save({"step": step + 1, "losses": losses, **states}, checkpoint)
             saved_at = time.monotonic()
+    write_curve(job.folder / "curve.csv", losses, epoch_steps)
     save(averaged.module.state_dict(), job.weights_file)
     checkpoint.unlink()
 
 
 def schedule(done: float) -> float:
     return min(done / WARM_UP_SHARE, 0.5 + 0.5 * math.cos(math.pi * done))
+
+
+def size_at(job: Job, done: float) -> int:
+    """Small pictures are cheap, and do for learning the coarse things first."""
+    end = job.training.end_size or job.size
+    start = job.training.start_size or end
+    shortfall = (end - start) * max(0, 1 - done / FULL_SIZE_FROM)
+    return end - SIZE_STEP * math.ceil(shortfall / SIZE_STEP)
 
 
 def on_device(network: Any, device: torch.device) -> Network:  # noqa: ANN401
@@ -94,22 +112,31 @@ def optimizer_for(network: Network, job: Job) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, weight_decay=job.training.weight_decay, fused=True)
 
 
-def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tensor], Tensor]:
-    """Gives the function from a batch's indices to its loss."""
+def keep_strided_depthwise_in_float(network: Network) -> None:
+    """On a CPU, oneDNN takes thirty times as long over their gradient in bfloat16."""
+    for layer in network.modules():
+        is_slow = isinstance(layer, nn.Conv2d) and layer.groups > 1 and layer.stride != (1, 1)
+        if is_slow and cast(nn.Conv2d, layer).weight.requires_grad:
+            layer.forward = torch.autocast("cpu", enabled=False)(layer.forward)  # type: ignore[method-assign]
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+            layer.register_forward_hook(lambda _, __, output: output.bfloat16())
+
+
+def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tensor, int], Tensor]:
+    """Gives the function from a batch's indices and picture size to its loss."""
     device = pictures.pixels.device
     teacher = on_device(Network.trained(job.teacher), device) if job.teacher else None
     weights = torch.tensor([*job.outputs.values()], device=device)
-    # No field reaches a corner of its square.
-    background = pictures.pixels[0, 0, 0, 0] / 255
-    prepare, student = (
-        torch.compile(f, disable=not job.training.compile) for f in (augment, network)
-    )
-    if teacher and job.training.compile:
-        teacher.compile()
+    at_once = job.training.batch
+    if device.type == "cpu":
+        keep_strided_depthwise_in_float(network)
+        at_once = PICTURES_IN_CACHE
+    student = torch.compile(network, disable=not job.training.compile)
 
-    def loss_of(batch: Tensor) -> Tensor:
-        chosen = pictures.pixels[batch], pictures.labels[batch], pictures.discs[batch]
-        pixels, labels = prepare(job, *chosen, background)
+    def loss_of(batch: Tensor, size: int) -> Tensor:
+        parts = [augment(job, pictures, part, size) for part in batch.split(at_once)]
+        pixels, labels = (torch.cat(column) for column in zip(*parts, strict=True))
+        pixels = pixels.to(torch.bfloat16, memory_format=torch.channels_last)
         with torch.autocast(device.type, torch.bfloat16):
             logits = student(pixels)[0].float()
             loss = label_loss(logits, labels)
@@ -119,6 +146,14 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
         return (loss * weights).sum(1).mean()
 
     return loss_of
+
+
+def write_curve(path: Path, losses: Tensor, epoch_steps: int) -> None:
+    rows, step = ["epoch,loss"], 0
+    for run in losses.split(STEPS_IN_A_CURVE_POINT):
+        step += len(run)
+        rows.append(f"{step / epoch_steps:.3f},{run.mean():.4f}")
+    path.write_text("\n".join(rows) + "\n")
 
 
 def save(state: dict, path: Path) -> None:

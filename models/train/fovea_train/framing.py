@@ -13,7 +13,7 @@ LESIONS = ("dr", "referable_dr", "severe_dr", "proliferative_dr", "amd", "other"
 
 
 def reframe(
-    pictures: Tensor, labels: dict[str, Tensor], discs: Tensor
+    pictures: Tensor, labels: dict[str, Tensor], discs: Tensor, size: int
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """Takes N x 4 x H x W with the mask last, and discs as shares of the side, NaN if unknown."""
     disc_x, disc_y = (2 * discs - 1).T[..., None, None, None]
@@ -22,10 +22,12 @@ def reframe(
 
     # Most views are the whole field; some aim at the disc, and some away from it.
     aim = uniform(pictures, 0, 1)
-    toward, away = has_disc & (aim < 0.12), has_disc & (aim > 0.94)
+    toward, away = has_disc & (aim < 0.17), has_disc & (aim > 0.95)
     close = toward | away
-    reach = torch.where(close, uniform(pictures, 0.55, 0.8), uniform(pictures, 0.87, 1.08))
-    pull = toward * uniform(pictures, 0.4, 0.9) - away * uniform(pictures, 0.3, 0.7)
+    # The device's close look at the disc has a reach of 0.5 and a pull of 1.
+    reach = torch.where(away, uniform(pictures, 0.55, 0.8), uniform(pictures, 0.87, 1.08))
+    reach = torch.where(toward, uniform(pictures, 0.4, 0.75), reach)
+    pull = toward * uniform(pictures, 0.6, 1.1) - away * uniform(pictures, 0.3, 0.7)
     centre_x = pull * disc_x + uniform(pictures, -0.05, 0.05)
     centre_y = pull * disc_y + uniform(pictures, -0.05, 0.05)
 
@@ -36,7 +38,6 @@ def reframe(
     down = reach / squash * torch.where(chance(pictures, 0.3), -1, 1)
     cos, sin = angle.cos(), angle.sin()
 
-    size = pictures.shape[-1]
     axis = (2 * torch.arange(size, device=pictures.device) + 1) / size - 1
     x, y = axis.view(1, 1, 1, -1), axis.view(1, 1, -1, 1)
     source_x = centre_x + cos * across * x - sin * down * y
@@ -48,7 +49,7 @@ def reframe(
     radius = torch.where(close | chance(pictures, 0.5), uniform(pictures, 0.95, 1.02), 1.5)
     height = torch.where(chance(pictures, 0.3), uniform(pictures, 0.74, 1.0), 1.0)
     inside = (x * x + y * y < radius * radius) & (y.abs() < height)
-    moved = torch.cat([moved[:, :3], moved[:, 3:] * inside], 1)
+    moved[:, 3:] *= inside
 
     seen_x = (cos * (disc_x - centre_x) + sin * (disc_y - centre_y)) / across
     seen_y = (cos * (disc_y - centre_y) - sin * (disc_x - centre_x)) / down

@@ -15,6 +15,8 @@ class Training:
     weights: str | None = None
     frozen: Sequence[str] = ()
     batch: int = 32
+    start_size: int | None = None
+    end_size: int | None = None
     learning_rate: float = 5e-4
     weight_decay: float = 0.05
     dropout: float = 0.2
@@ -24,7 +26,7 @@ class Training:
     averaged_share: float = 0.1
     lighting: float = 1.0
     teacher_share: float = 0.6
-    compile: bool = True
+    compile: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -32,6 +34,8 @@ class Training:
             raise ValueError(f"pooling is {self.pooling!r}, not 'log_mean_exp' or 'mean'")
         if self.epochs <= 0 or self.batch < 2:
             raise ValueError("epochs must be above 0, and batch at least 2")
+        if any(size and (size < 64 or size % 32) for size in (self.start_size, self.end_size)):
+            raise ValueError("start_size and end_size must be multiples of 32, from 64")
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,17 @@ class Job:
     pictures: Path
     training: Training
     teacher: "Job | None"
+    earlier_round: "Job | None" = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         job = json.loads((folder / "job.json").read_text())
+        for other in ("teacher", "earlier_round"):
+            job[other] = job.get(other) and cls.read(folder / job[other])
         return cls(
             folder=folder,
             pictures=folder / job.pop("pictures"),
             training=Training(**job.pop("training")),
-            teacher=cls.read(folder / teacher) if (teacher := job.pop("teacher")) else None,
             **job,
         )
 

@@ -7,23 +7,24 @@ from torch.nn import functional
 from .camera import imitate
 from .framing import reframe
 from .job import Job
+from .pictures import Pictures
 
 # The teacher's doubts carry more than its verdicts, so both sides are softened.
 TEMPERATURE = 2.0
 
 
-def augment(
-    job: Job, pictures: Tensor, labels: Tensor, discs: Tensor, background: Tensor
-) -> tuple[Tensor, Tensor]:
+def augment(job: Job, pictures: Pictures, batch: Tensor, size: int) -> tuple[Tensor, Tensor]:
     """From prepared bytes to the network's input, with the labels that then hold."""
-    pictures = pictures.permute(0, 3, 1, 2) / 255
+    background = pictures.background
+    planes = pictures.pixels[batch].permute(0, 3, 1, 2).contiguous() / 255
     # Sampling fills with zeros, so the background is taken off for it.
-    pictures = torch.cat([pictures[:, :3] - background, pictures[:, 3:]], 1)
-    pictures, named = reframe(pictures, dict(zip(job.outputs, labels.T, strict=True)), discs)
-    pixels = imitate(pictures[:, :3] + background, background, job.training.lighting)
-    pixels = torch.where(pictures[:, 3:] > 0.5, pixels, background)
-    pixels = (255 * pixels - job.pixel_mean) / job.pixel_std
-    return pixels.contiguous(memory_format=torch.channels_last), torch.stack([*named.values()], 1)
+    planes[:, :3] -= background
+    named = dict(zip(job.outputs, pictures.labels[batch].T, strict=True))
+    planes, named = reframe(planes, named, pictures.discs[batch], size)
+    pixels = imitate(planes[:, :3], background, job.training.lighting)
+    pixels = (pixels - background).mul_(planes[:, 3:] > 0.5).add_(background)
+    pixels = pixels.mul_(255 / job.pixel_std).sub_(job.pixel_mean / job.pixel_std)
+    return pixels, torch.stack([*named.values()], 1)
 
 
 def label_loss(logits: Tensor, labels: Tensor) -> Tensor:

@@ -21,6 +21,8 @@ class Pictures:
         file = str(job.pictures / "pixels.rgba")
         self.pixels = torch.from_file(file, size=math.prod(shape), dtype=torch.uint8)
         self.pixels = self.pixels.view(shape).to(device)
+        # No field reaches a corner of its square.
+        self.background = self.pixels[0, 0, 0, 0].item() / 255
         labels = [[row["labels"].get(name, math.nan) for name in job.outputs] for row in rows]
         self.labels = torch.tensor(labels, dtype=torch.float32, device=device)
         self.discs = torch.tensor([row["disc"] or [math.nan] * 2 for row in rows], device=device)

@@ -1,11 +1,16 @@
 """Augmentation must keep labels true, and an unknown label must teach nothing."""
 
 import math
+from types import SimpleNamespace
 
 import torch
+from fovea_train.camera import box_blur
+from fovea_train.fit import size_at
 from fovea_train.framing import reframe
+from fovea_train.job import Training
 from fovea_train.lesson import label_loss
 from fovea_train.pictures import repeats
+from torch.nn import functional
 
 COUNT, SIZE = 600, 64
 
@@ -18,7 +23,7 @@ def reframed_right_eyes():
     pictures[:, 3] = 1
     labels = {name: torch.ones(COUNT) for name in ("right_eye", "glaucoma", "dr")}
     labels["disc"] = torch.full((COUNT,), math.nan)
-    moved, labels = reframe(pictures, labels, torch.tensor([[52 / SIZE, 32 / SIZE]] * COUNT))
+    moved, labels = reframe(pictures, labels, torch.tensor([[52 / SIZE, 32 / SIZE]] * COUNT), SIZE)
     return moved[:, 0] * moved[:, 3], labels
 
 
@@ -37,6 +42,19 @@ def test_mirroring_changes_the_eye():
     whole = ~labels["right_eye"].isnan() & ~labels["dr"].isnan() & (labels["disc"] == 1)
     assert 0.4 < labels["right_eye"][whole].mean() < 0.6
     assert torch.equal(on_right[whole], labels["right_eye"][whole] == 1)
+
+
+def test_pictures_grow_in_steps_and_the_run_ends_at_full_size():
+    job = SimpleNamespace(size=448, training=Training(epochs=1, start_size=320))
+    sizes = [size_at(job, step / 100) for step in range(1, 100)]
+    assert sizes == sorted(sizes)
+    assert set(sizes) == {320, 352, 384, 416, 448}
+    assert set(sizes[70:]) == {448}
+
+
+def test_the_quick_blur_is_the_plain_one():
+    pixels = torch.rand(2, 3, SIZE, SIZE)
+    assert torch.allclose(box_blur(pixels, 5), functional.avg_pool2d(pixels, 5, 1, 2), atol=1e-6)
 
 
 def test_an_unknown_label_has_no_gradient():
