@@ -12,6 +12,7 @@
 //! ```
 
 pub mod capture;
+pub mod explain;
 pub mod export;
 mod eye;
 pub mod model;

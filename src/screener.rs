@@ -9,6 +9,7 @@ use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::{self, Identity};
+use crate::explain::Evidence;
 use crate::model::{Model, Opinion, Pack, PackError, Reading, Signal};
 use crate::preprocess::Fundus;
 use crate::quality::{Defect, Measures, Quality};
@@ -57,6 +58,28 @@ pub struct Screened {
     pub screening: Screening,
     /// The cropped field in its own colours, if the file could be decoded.
     pub photograph: Option<RgbImage>,
+    /// Every score behind the result, if the networks ran.
+    pub reading: Option<Reading>,
+    /// Where in `photograph` the networks found what they did. Empty if they give no maps.
+    pub evidence: Evidence,
+}
+
+impl Screened {
+    /// The scores that the result reports: its findings, or a research pack's classes.
+    pub fn reported(&self) -> Vec<(&str, Score)> {
+        let Screening {
+            findings, research, ..
+        } = &self.screening;
+        if let Some(classes) = research {
+            let is_class = |name: &&String| !Signal::is_named(name);
+            let names = classes.keys().filter(is_class);
+            return names.map(|name| (name.as_str(), classes[name])).collect();
+        }
+        let findings = findings.iter().flatten();
+        findings
+            .filter_map(|(finding, score)| Some((finding.name(), (*score)?)))
+            .collect()
+    }
 }
 
 /// Screens photographs with one pack. Several threads can share it.
@@ -90,11 +113,14 @@ impl Screener {
         let started = Instant::now();
         let mut screened = match Fundus::read(bytes, self.pack().manifest.preprocess.size()) {
             Ok(fundus) => {
-                let (verdict, reading) = self.judge(&fundus, opinion);
-                let screening = self.describe(name, fundus.identity, verdict, reading);
+                let (verdict, read) = self.judge(&fundus, opinion);
+                let (reading, evidence) = read.unzip();
+                let screening = self.describe(name, fundus.identity, verdict, reading.as_ref());
                 Screened {
                     screening,
                     photograph: Some(fundus.photograph),
+                    reading,
+                    evidence: evidence.unwrap_or_default(),
                 }
             }
             Err(error) => self.failure(name, &error),
@@ -108,20 +134,19 @@ impl Screener {
         Screened {
             screening: self.describe(name, Identity::default(), Verdict::error(cause), None),
             photograph: None,
+            reading: None,
+            evidence: Evidence::new(),
         }
     }
 
-    fn judge(&self, fundus: &Fundus, opinion: Opinion) -> (Verdict, Option<Reading>) {
+    fn judge(&self, fundus: &Fundus, opinion: Opinion) -> (Verdict, Option<(Reading, Evidence)>) {
         let quality = Quality::of(&Measures::of(fundus));
         if let Quality::Unusable(defect) = quality {
             return (Verdict::unusable(defect), None);
         }
-        let manifest = &self.pack().manifest;
-        let input = manifest.preprocess.apply(fundus);
-        match Reading::new(manifest, opinion, |network| {
-            self.model.logits(network, &input)
-        }) {
-            Ok(reading) => (Verdict::new(quality, &reading), Some(reading)),
+        let input = self.pack().manifest.preprocess.apply(fundus);
+        match self.model.read(&input, opinion) {
+            Ok(read) => (Verdict::new(quality, &read.0), Some(read)),
             Err(error) => (Verdict::error(&error), None),
         }
     }
@@ -131,13 +156,12 @@ impl Screener {
         name: &Path,
         tagged: Identity,
         verdict: Verdict,
-        reading: Option<Reading>,
+        reading: Option<&Reading>,
     ) -> Screening {
         let named = Identity::from_path(name);
         let reading = reading.filter(|_| verdict.findings.is_some());
         // The disc's side is what tells the eyes apart, and a poor photograph may not show it.
         let seen = reading
-            .as_ref()
             .filter(|_| verdict.decision != Decision::Retake)
             .and_then(seen_eye);
         let sources = [
@@ -161,13 +185,12 @@ impl Screener {
             ms: 0.0,
             findings: verdict.findings,
             defect: verdict.defect,
-            second_opinion: reading
-                .as_ref()
-                .is_some_and(|reading| reading.second_opinion),
-            research: self
-                .pack()
-                .is_research()
-                .then(|| reading.map(|reading| reading.scores).unwrap_or_default()),
+            second_opinion: reading.is_some_and(|reading| reading.second_opinion),
+            research: self.pack().is_research().then(|| {
+                reading
+                    .map(|reading| reading.scores.clone())
+                    .unwrap_or_default()
+            }),
         }
     }
 }

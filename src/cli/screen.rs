@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-use fovea::capture::{Turnstile, patient_of_export_folder};
+use anyhow::Context;
+use fovea::capture::{Turnstile, patient_of_export_folder, read_file};
+use fovea::explain::{self, Explanation};
 use fovea::readout::text;
 use fovea::triage::Decision;
-use fovea::{Opinion, Screener, Screening};
+use fovea::{Opinion, Screened, Screener, Screening};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::engine::Engine;
@@ -27,11 +29,26 @@ pub struct Args {
     /// Ask the second network about every photograph, not only the doubtful ones
     #[arg(long)]
     second_opinion: bool,
+    /// Write each photograph into this folder with the evidence for its findings marked
+    #[arg(long, value_name = "DIR")]
+    explain: Option<PathBuf>,
     #[command(flatten)]
     engine: Engine,
     /// Photographs, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+}
+
+/// What is printed for one photograph.
+#[derive(serde::Serialize)]
+struct Line {
+    #[serde(flatten)]
+    screening: Screening,
+    /// With `--explain`, the picture that was written for each finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanations: Option<BTreeMap<String, String>>,
+    #[serde(skip)]
+    unexplained: Option<anyhow::Error>,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -44,7 +61,17 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if args.second_opinion && screener.pack().manifest.networks.len() < 2 {
         log::warn!("this pack has no second network, so there is no second opinion");
     }
-    let files = files::find(&args.paths);
+    if let Some(folder) = &args.explain {
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    let mut files = files::find(&args.paths);
+    // An earlier run's marked pictures may lie in the folder that is searched.
+    files.retain(|found| !explain::is_explanation(&found.path) || args.paths.contains(&found.path));
+    anyhow::ensure!(
+        !files.is_empty(),
+        "there are only marked pictures to screen"
+    );
     let progress = if files.len() > 1 {
         ProgressBar::new(files.len() as u64)
     } else {
@@ -54,19 +81,24 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         "{wide_bar} {pos}/{len} photographs, {eta} left",
     )?);
 
-    let mut decisions = Vec::new();
-    let print = |screening: Screening| {
-        let line = if args.json {
-            serde_json::to_string(&screening)?
+    let (mut decisions, mut are_explained) = (Vec::new(), true);
+    let print = |line: Line| {
+        let words = if args.json {
+            serde_json::to_string(&line)?
         } else {
-            text::describe(&screening)
+            text::describe(&line.screening)
         };
-        progress.suspend(|| writeln!(std::io::stdout(), "{line}"))?;
+        progress.suspend(|| writeln!(std::io::stdout(), "{words}"))?;
+        if let Some(error) = line.unexplained {
+            progress.suspend(|| log::error!("{error:#}"));
+            are_explained = false;
+        }
         progress.inc(1);
-        decisions.push(screening.decision);
+        decisions.push(line.screening.decision);
         Ok(())
     };
-    let printed = in_order(&files, |found| screen(&screener, found, opinion), print);
+    let screen = |found: &Found| screen(&screener, found, opinion, args.explain.as_deref());
+    let printed = in_order(&files, screen, print);
     progress.finish_and_clear();
     printed?;
 
@@ -89,31 +121,60 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
         eprintln!("Fovea is a screening aid, not a certified medical device.");
     }
-    Ok(if errors == 0 {
+    Ok(if errors == 0 && are_explained {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
     })
 }
 
-fn screen(screener: &Screener, found: &Found, opinion: Opinion) -> Screening {
+fn screen(screener: &Screener, found: &Found, opinion: Opinion, folder: Option<&Path>) -> Line {
     static HOLDING_FILE: Turnstile = Turnstile::new();
     let _turn = HOLDING_FILE.enter(found.path.metadata().map_or(0, |file| file.len()));
-    let mut screening = match &found.problem {
-        Some(problem) => screener.failure(&found.path, problem).screening,
-        None => screener.screen_file(&found.path, opinion).screening,
+    let path = &found.path;
+    let (screened, bytes) = match &found.problem {
+        Some(problem) => (screener.failure(path, problem), Vec::new()),
+        None => match read_file(path) {
+            Ok(bytes) => (screener.screen(path, &bytes, opinion), bytes),
+            Err(error) => (screener.failure(path, &error), Vec::new()),
+        },
     };
-    screening.patient = screening
-        .patient
-        .or_else(|| patient_of_export_folder(&found.path));
-    screening
+    let explained = folder.map(|folder| write_explanations(&screened, path, &bytes, folder));
+    let (explanations, unexplained) = match explained.transpose() {
+        Ok(written) => (written, None),
+        Err(error) => (Some(BTreeMap::new()), Some(error)),
+    };
+    let mut screening = screened.screening;
+    screening.patient = screening.patient.or_else(|| patient_of_export_folder(path));
+    Line {
+        screening,
+        explanations,
+        unexplained,
+    }
+}
+
+fn write_explanations(
+    screened: &Screened,
+    path: &Path,
+    bytes: &[u8],
+    folder: &Path,
+) -> anyhow::Result<BTreeMap<String, String>> {
+    anyhow::ensure!(
+        screened.reported().is_empty() || !screened.evidence.is_empty(),
+        "this pack gives no maps of evidence: use `fovea-lab explain`"
+    );
+    let write = |explanation: Explanation| {
+        let written = explanation.write(folder, path, bytes)?;
+        Ok((explanation.finding, written.to_string_lossy().into_owned()))
+    };
+    screened.explanations().into_iter().map(write).collect()
 }
 
 /// Screens on every thread of the pool, and hands each result over as soon as all before it are.
 fn in_order(
     files: &[Found],
-    screen: impl Fn(&Found) -> Screening + Sync,
-    mut take: impl FnMut(Screening) -> anyhow::Result<()>,
+    screen: impl Fn(&Found) -> Line + Sync,
+    mut take: impl FnMut(Line) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let next = AtomicUsize::new(0);
     let (sender, results) = mpsc::channel();
@@ -128,10 +189,10 @@ fn in_order(
             }
         });
         let (mut waiting, mut due) = (BTreeMap::new(), 0);
-        for (index, screening) in results {
-            waiting.insert(index, screening);
-            while let Some(screening) = waiting.remove(&due) {
-                take(screening)?;
+        for (index, line) in results {
+            waiting.insert(index, line);
+            while let Some(line) = waiting.remove(&due) {
+                take(line)?;
                 due += 1;
             }
         }

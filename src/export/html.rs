@@ -52,7 +52,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         out,
         "{}<html lang=\"en\">{}<body>{}",
         DOCTYPE.0,
-        head().0,
+        head("Eye screening report", include_str!("report.css")).0,
         heading(counts, &scope, &dates).0
     )?;
     for (list, id, title) in [
@@ -110,14 +110,15 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
     Ok(writeln!(out, "</body></html>")?)
 }
 
-fn head() -> Markup {
+/// The head of a page that needs nothing outside itself.
+pub fn head(title: &str, style: &'static str) -> Markup {
     html! {
         head {
             meta charset="utf-8";
             meta http-equiv="Content-Security-Policy" content=(POLICY);
             meta name="viewport" content="width=device-width, initial-scale=1";
-            title { "Eye screening report" }
-            style { (PreEscaped(include_str!("report.css"))) }
+            title { (title) }
+            style { (PreEscaped(style)) }
         }
     }
 }
@@ -218,10 +219,15 @@ fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
     let eye = photo
         .eye
         .map_or("eye not known".into(), |eye| format!("{} eye", word(eye)));
+    let photographs = export.store.photographs();
+    let marked = photo
+        .answer
+        .referral()
+        .and_then(|_| photographs.marked(photo.content));
     html! {
         figure {
-            @if let Some(jpeg) = export.store.photographs().preview(photo.content) {
-                img alt={ "Fundus photograph, " (eye) } src={ "data:image/jpeg;base64," (PreEscaped(BASE64_STANDARD.encode(jpeg))) };
+            @if let Some(jpeg) = photographs.preview(photo.content) {
+                (embedded_jpeg(&jpeg, &format!("Fundus photograph, {eye}")))
             }
             figcaption {
                 "Photograph " (photo.number) ", " (eye) ": " (capture.reason) "."
@@ -231,5 +237,16 @@ fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
                 }
             }
         }
+        @if let Some(jpeg) = marked {
+            figure.marked {
+                (embedded_jpeg(&jpeg, &format!("The same photograph, {eye}, with marks")))
+                figcaption { "Photograph " (photo.number) ", marked where the model saw most of those signs. There may be others." }
+            }
+        }
     }
+}
+
+/// A picture that travels inside its page.
+pub fn embedded_jpeg(jpeg: &[u8], description: &str) -> Markup {
+    html! { img alt=(description) src={ "data:image/jpeg;base64," (PreEscaped(BASE64_STANDARD.encode(jpeg))) }; }
 }

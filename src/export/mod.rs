@@ -2,7 +2,7 @@
 
 mod dhis2;
 mod fhir;
-mod html;
+pub mod html;
 mod jsonl;
 mod roster;
 mod summary;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use super::Signal;
 use crate::preprocess::Preprocessing;
+use crate::triage::Finding;
 
 /// The pack format that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// Everything in a pack but its graphs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,26 +44,15 @@ pub struct NetworkEntry {
     /// Whether it also reads the picture's mirror image, which averages out some of its error.
     #[serde(default)]
     pub mirrored: bool,
+    /// Whether it also reads a close-up of the optic disc, for `glaucoma` alone. Since format 2.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub close_look: bool,
 }
 
 impl NetworkEntry {
-    /// The network's logits, given a way to `run` its graph on one picture.
-    pub fn logits<E>(
-        &self,
-        input: &RgbImage,
-        run: impl Fn(&RgbImage) -> Result<Vec<f32>, E>,
-    ) -> Result<Vec<f32>, E> {
-        let mut logits = run(input)?;
-        if self.mirrored {
-            let seen_in_mirror = run(&image::imageops::flip_horizontal(input))?;
-            for ((logit, other), output) in logits.iter_mut().zip(seen_in_mirror).zip(&self.outputs)
-            {
-                // A right eye's mirror image is a left eye.
-                let is_side = output.name == Signal::RightEye.name();
-                *logit = (*logit + if is_side { -other } else { other }) / 2.0;
-            }
-        }
-        Ok(logits)
+    /// An output's place among the logits.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.outputs.iter().position(|output| output.name == name)
     }
 }
 
@@ -90,6 +79,15 @@ pub struct Source {
 }
 
 impl Manifest {
+    /// Whether the pack lacks a finding or the judgement of quality that screening patients needs.
+    pub fn is_research(&self) -> bool {
+        let mut needed = Finding::ALL
+            .map(Finding::name)
+            .into_iter()
+            .chain([Signal::Unclear.name()]);
+        needed.any(|name| !self.thresholds.contains_key(name))
+    }
+
     /// Finds what would make the pack give no answer or a senseless one.
     pub(super) fn check(&self) -> Result<(), String> {
         if !(1..=2).contains(&self.networks.len()) {
@@ -97,6 +95,15 @@ impl Manifest {
                 "it has {} networks, not one or two",
                 self.networks.len()
             ));
+        }
+        for network in self.networks.iter().filter(|network| network.close_look) {
+            let needed = [Signal::Disc.name(), Finding::Glaucoma.name()];
+            if let Some(name) = needed.iter().find(|name| network.position(name).is_none()) {
+                return Err(format!(
+                    "{} takes a close look but has no output {name}",
+                    network.name
+                ));
+            }
         }
         if self.thresholds.is_empty() {
             return Err("it has no thresholds".into());
@@ -107,8 +114,7 @@ impl Manifest {
                     "the threshold for {name} is {threshold}, not between 0 and 1"
                 ));
             }
-            let lacks =
-                |network: &&NetworkEntry| network.outputs.iter().all(|output| output.name != *name);
+            let lacks = |network: &&NetworkEntry| network.position(name).is_none();
             if let Some(network) = self.networks.iter().find(lacks) {
                 return Err(format!(
                     "{name} has a threshold but is no output of {}",

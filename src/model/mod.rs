@@ -1,14 +1,19 @@
 //! Model packs, and running the networks in them.
 
+mod close_up;
+mod look;
 mod manifest;
 mod pack;
 mod reading;
 
 use std::sync::OnceLock;
 
+use anyhow::Context;
 use fovea_int8::Network;
 use image::RgbImage;
 
+use crate::explain::{Evidence, Map};
+pub use look::Look;
 pub use manifest::{FORMAT, Manifest, NetworkEntry, Output, Source};
 pub use pack::{Pack, PackError, PackProblem};
 pub use reading::{Opinion, Reading, Signal, log_odds, probability};
@@ -40,28 +45,41 @@ impl Model {
 
     /// Runs the manifest's network at `index` on a preprocessed picture.
     pub fn logits(&self, index: usize, input: &RgbImage) -> Result<Vec<f32>, PackError> {
-        self.pack.manifest.networks[index].logits(input, |view| self.run(index, view))
+        Ok(self.look(index, input)?.logits)
     }
 
-    fn run(&self, index: usize, input: &RgbImage) -> Result<Vec<f32>, PackError> {
-        let entry = &self.pack.manifest.networks[index];
-        let failed = |why: String| self.pack.invalid(format!("{} {why}", entry.name));
-        let outputs = self
-            .network(index)?
-            .run(input)
-            .map_err(|error| failed(format!("failed: {error:#}")))?;
-        let logits = outputs
-            .first()
-            .and_then(|logits| logits.to_plain_array_view::<f32>().ok());
-        let logits: Vec<f32> = logits.iter().flatten().copied().collect();
-        // A NaN is under every threshold, and would clear the eye.
-        if logits.len() != entry.outputs.len() || !logits.iter().all(|logit| logit.is_finite()) {
-            return Err(failed(format!(
-                "did not give {} finite logits",
-                entry.outputs.len()
-            )));
-        }
-        Ok(logits)
+    /// The scores for a preprocessed picture, and their evidence. The networks' maps are weighed
+    /// as their scores are, so there are none unless every network that had a say gives them.
+    pub fn read(
+        &self,
+        input: &RgbImage,
+        opinion: Opinion,
+    ) -> Result<(Reading, Evidence), PackError> {
+        let manifest = &self.pack.manifest;
+        let mut looks = Vec::new();
+        let reading = Reading::new(manifest, opinion, |index| {
+            looks.push(self.look(index, input)?);
+            Ok::<_, PackError>(looks[index].logits.clone())
+        })?;
+        let first_odds = reading::calibrate(&manifest.networks[0], &looks[0].logits);
+        let share = reading::second_share(manifest, opinion, &first_odds);
+        let blend = |first: Evidence, second: Evidence| {
+            let blend = |(name, map): (String, Map)| {
+                let map = map.blended(second.get(&name)?, share);
+                Some((name, map))
+            };
+            first.into_iter().filter_map(blend).collect()
+        };
+        let each = looks.into_iter().zip(&manifest.networks);
+        let evidence = each.map(|(look, entry)| look.evidence(entry)).reduce(blend);
+        Ok((reading, evidence.unwrap_or_default()))
+    }
+
+    fn look(&self, index: usize, input: &RgbImage) -> Result<Look, PackError> {
+        let (entry, network) = (&self.pack.manifest.networks[index], self.network(index)?);
+        entry
+            .look(input, |view| network.run(view).context("failed"))
+            .map_err(|why| self.pack.invalid(format!("{} {why:#}", entry.name)))
     }
 
     fn network(&self, index: usize) -> Result<&Network, PackError> {

@@ -7,10 +7,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::Signal;
 use super::manifest::{FORMAT, Manifest};
 use crate::capture::read_file;
-use crate::triage::Finding;
 
 const MANIFEST: &str = "manifest.json";
 const CHECKSUM: &str = "checksum.blake3";
@@ -113,13 +111,9 @@ impl Pack {
         format!("{}@{}", self.manifest.name, &self.checksum[..12])
     }
 
-    /// Whether the pack lacks a finding or the judgement of quality that screening patients needs.
+    /// See [`Manifest::is_research`].
     pub fn is_research(&self) -> bool {
-        let mut needed = Finding::ALL
-            .map(Finding::name)
-            .into_iter()
-            .chain([Signal::Unclear.name()]);
-        needed.any(|name| !self.manifest.thresholds.contains_key(name))
+        self.manifest.is_research()
     }
 
     /// The NNEF archive of the manifest's network at `index`.

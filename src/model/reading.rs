@@ -23,6 +23,18 @@ pub enum Signal {
 }
 
 impl Signal {
+    /// Whether an output of this name is a signal.
+    pub fn is_named(name: &str) -> bool {
+        let all = [
+            Self::SevereDr,
+            Self::RightEye,
+            Self::Unclear,
+            Self::NotRetina,
+            Self::Disc,
+        ];
+        all.map(Self::name).contains(&name)
+    }
+
     /// The output's name in a manifest.
     pub fn name(self) -> &'static str {
         match self {
@@ -65,15 +77,12 @@ impl Reading {
         mut logits_of: impl FnMut(usize) -> Result<Vec<f32>, E>,
     ) -> Result<Self, E> {
         let mut odds = calibrate(&manifest.networks[0], &logits_of(0)?);
-        let doubt = match opinion {
-            Opinion::Always => 1.0,
-            Opinion::WhenUnsure => doubt(manifest, &odds),
-        };
-        let second = manifest.networks.get(1).filter(|_| doubt > 0.0);
+        let share = second_share(manifest, opinion, &odds);
+        let second = manifest.networks.get(1).filter(|_| share > 0.0);
         if let Some(network) = second {
             for (name, other) in calibrate(network, &logits_of(1)?) {
                 odds.entry(name)
-                    .and_modify(|own| *own += 0.5 * doubt * (other - *own));
+                    .and_modify(|own| *own += share * (other - *own));
             }
         }
         let score = |(name, &threshold): (&String, &f32)| {
@@ -113,11 +122,19 @@ pub fn log_odds(probability: f32) -> f32 {
     (probability / (1.0 - probability)).ln()
 }
 
-fn calibrate<'a>(network: &'a NetworkEntry, logits: &[f32]) -> LogOdds<'a> {
+pub(super) fn calibrate<'a>(network: &'a NetworkEntry, logits: &[f32]) -> LogOdds<'a> {
     let outputs = network.outputs.iter().zip(logits);
     outputs
         .map(|(output, logit)| (output.name.as_str(), output.scale * logit + output.shift))
         .collect()
+}
+
+/// The second network's weight in the mean of the two, given the first one's log-odds.
+pub(super) fn second_share(manifest: &Manifest, opinion: Opinion, odds: &LogOdds) -> f32 {
+    match opinion {
+        Opinion::Always => 0.5,
+        Opinion::WhenUnsure => 0.5 * doubt(manifest, odds),
+    }
 }
 
 /// How much the second opinion counts: fully within half the margin, and fading to nothing at

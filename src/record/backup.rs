@@ -11,7 +11,7 @@ use fovea_board::storage::{create_private_folder, replace_durably};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OptionalExtension};
 
-use super::photographs::{name, preview_name};
+use super::photographs::{name, preview_names};
 use super::store::{DATABASE, Result};
 use super::{Digest, Photographs, Store, StoreError};
 
@@ -68,7 +68,7 @@ impl Store {
         let (here, there) = (self.photographs(), backup.photographs());
         let mut tally = Tally::default();
         for kept in kept_in(&self.db, "day < (SELECT max(number) FROM days)")? {
-            let files = [kept.original, preview_name(kept.content)];
+            let files = [&[kept.original][..], &preview_names(kept.content)].concat();
             let mut is_backed_up = backup.holds("captures", &kept.id)?;
             for file in &files {
                 is_backed_up &= here
@@ -105,10 +105,11 @@ impl Store {
                     .read(&kept.original)?
                     .filter(|bytes| Digest::of(bytes) == kept.content);
                 tally.add(original.is_some());
-                for (file, bytes) in [
-                    (kept.original, original),
-                    (preview_name(kept.content), from.preview(kept.content)),
-                ] {
+                let previews = preview_names(kept.content).map(|file| {
+                    let bytes = from.read(&file).ok().flatten();
+                    (file, bytes)
+                });
+                for (file, bytes) in [(kept.original, original)].into_iter().chain(previews) {
                     if let Some(bytes) = bytes.filter(|bytes| {
                         !to.read(&file).is_ok_and(|old| old.as_ref() == Some(bytes))
                     }) {

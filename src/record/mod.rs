@@ -18,7 +18,7 @@ pub use backup::Tally;
 pub use change::{Author, Capture, Change, Correction};
 pub use day::{Counts, Day};
 pub use outcome::{EyeOutcome, Grounds, MAX_FAILURES, Outcome};
-pub use photographs::Photographs;
+pub use photographs::{Photographs, Picture};
 pub use read::{CaptureRecord, CorrectionRecord, DayFilter, VisitRecord};
 pub use seen::Unpaired;
 pub use store::{Setup, Store, StoreError};

@@ -1,4 +1,5 @@
-//! The kept photographs: each camera file as it came, and a small cropped preview.
+//! The kept photographs: each camera file as it came, a small cropped preview, and for a
+//! referral the preview with its evidence marked.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +9,25 @@ use fovea_board::storage::{create_private_folder, write_durably};
 use super::Digest;
 
 const PREVIEW: &str = "preview.jpg";
+const MARKED: &str = "marked.jpg";
+
+/// A photograph to be shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Picture {
+    /// The hash of the camera's file.
+    pub content: Digest,
+    /// Whether to mark the evidence for its referral, where that was kept.
+    pub is_marked: bool,
+}
+
+impl From<Digest> for Picture {
+    fn from(content: Digest) -> Self {
+        Self {
+            content,
+            is_marked: false,
+        }
+    }
+}
 
 /// The photographs in a data folder, named by content so that no name tells whose they are.
 #[derive(Clone, Debug)]
@@ -19,8 +39,9 @@ pub(super) fn name(content: Digest, extension: &str) -> PathBuf {
     format!("photographs/{}/{hash}.{extension}", &hash[..2]).into()
 }
 
-pub(super) fn preview_name(content: Digest) -> PathBuf {
-    name(content, PREVIEW)
+/// The paths of the pictures that may have been made from a camera's file.
+pub(super) fn preview_names(content: Digest) -> [PathBuf; 2] {
+    [PREVIEW, MARKED].map(|extension| name(content, extension))
 }
 
 impl Photographs {
@@ -36,12 +57,24 @@ impl Photographs {
 
     /// Keeps the JPEG preview of a camera's file.
     pub fn keep_preview(&self, content: Digest, jpeg: &[u8]) -> io::Result<()> {
-        self.write(&preview_name(content), jpeg)
+        self.write(&name(content, PREVIEW), jpeg)
+    }
+
+    /// Keeps the JPEG preview with the evidence for a referral marked, in place of any earlier one.
+    pub fn keep_marked(&self, content: Digest, jpeg: &[u8]) -> io::Result<()> {
+        self.write(&name(content, MARKED), jpeg)
+    }
+
+    /// What [`Self::keep_marked`] kept, unless it has been purged.
+    pub fn marked(&self, content: Digest) -> Option<Vec<u8>> {
+        std::fs::read(self.0.join(name(content, MARKED))).ok()
     }
 
     /// The JPEG preview, unless the file gave no picture or has been purged.
-    pub fn preview(&self, content: Digest) -> Option<Vec<u8>> {
-        std::fs::read(self.0.join(preview_name(content))).ok()
+    pub fn preview(&self, picture: impl Into<Picture>) -> Option<Vec<u8>> {
+        let Picture { content, is_marked } = picture.into();
+        let marked = is_marked.then(|| self.marked(content)).flatten();
+        marked.or_else(|| std::fs::read(self.0.join(name(content, PREVIEW))).ok())
     }
 
     /// Reads a file by its path within the data folder; `None` if it is not there.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Digest;
+use super::{Digest, Picture};
 use crate::quality::Defect;
 use crate::triage::{Decision, Finding, Urgency};
 use crate::{Eye, Screening};
@@ -29,6 +29,17 @@ impl Answer {
     /// The urgency of the referral, if it is one. More is worse.
     pub fn referral(&self) -> Option<Urgency> {
         (self.decision == Decision::Refer).then(|| self.urgency.unwrap_or(Urgency::Routine))
+    }
+
+    /// Whether, as a second opinion, it takes the place of `first`. The patient may already have
+    /// been told, and a missed disease costs more than a visit.
+    pub fn stands_after(&self, first: &Self) -> bool {
+        self.referral() >= first.referral()
+    }
+
+    /// Whether, as the result of the same shot in another format, it takes the place of `first`.
+    pub fn is_graver_than(&self, first: &Self) -> bool {
+        self.referral() > first.referral()
     }
 }
 
@@ -58,6 +69,16 @@ pub struct Photo {
     pub answer: Answer,
     /// Whether the worker has corrected its eye or visit, which no file may then overrule.
     pub placed_by_worker: bool,
+}
+
+impl Photo {
+    /// The photograph as it is shown beside its result.
+    pub fn with_evidence(&self) -> Picture {
+        Picture {
+            content: self.content,
+            is_marked: self.answer.referral().is_some(),
+        }
+    }
 }
 
 /// A folder in which a camera keeps one patient's photographs.

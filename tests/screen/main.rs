@@ -1,11 +1,14 @@
 //! `fovea screen`, driven as a user would.
 
+mod close_look;
 mod command;
 mod damage;
 mod encode;
+mod explain;
 mod field;
 mod harness;
 mod kinds;
 mod packs;
 mod sample;
 mod shared;
+mod spotter;

@@ -68,8 +68,8 @@ fn an_unsound_pack_is_refused_by_name() {
         (std::fs::read(SAMPLE).unwrap(), "not a pack"),
         (Vec::new(), "not a pack"),
         (
-            changed(|manifest| manifest.format = 2),
-            "has format 2, newer than",
+            changed(|manifest| manifest.format = 3),
+            "has format 3, newer than",
         ),
         (
             changed(|manifest| *manifest.thresholds.get_mut("amd").unwrap() = 1.5),
@@ -78,6 +78,16 @@ fn an_unsound_pack_is_refused_by_name() {
         (
             changed(|manifest| manifest.networks[0].outputs.clear()),
             "is no output of",
+        ),
+        (
+            changed(|manifest| {
+                manifest.thresholds.remove("disc");
+                manifest.networks[0]
+                    .outputs
+                    .retain(|output| output.name != "disc");
+                manifest.networks[0].close_look = true;
+            }),
+            "takes a close look but has no output disc",
         ),
         (
             Pack::write(&shipped.manifest, &[b"graph", b"graph"]).unwrap(),

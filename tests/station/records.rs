@@ -1,9 +1,13 @@
 //! Backup, restore, purge and the USB stick.
 
+#[path = "../screen/spotter.rs"]
+mod spotter;
+
 use std::fs;
 
 use crate::harness::{Camp, write};
-use crate::photos::{left, right};
+use crate::photos::{LEFT, left, right};
+use spotter::{BLUE, outline, spotted};
 
 /// A closed day with two photographs and an open one with a third.
 fn two_days(settings: &str) -> Camp {
@@ -118,6 +122,41 @@ fn the_stick_is_written_only_on_request_and_is_never_a_camera() {
         2
     );
     assert_eq!(kept(&camp, "data"), [false, false, true]);
+}
+
+#[test]
+fn a_referrals_marks_are_shown_reported_backed_up_and_purged() {
+    let mut camp = Camp::new("");
+    write(&camp.path("test.fovea"), &spotter::pack(true));
+    camp.start();
+    let is_panel_marked = |camp: &Camp| {
+        let panel = image::open(camp.path("screen/screen.png")).unwrap();
+        !outline(&panel.into_rgb8()).is_empty()
+    };
+    camp.shoot("A_Retina_OD_1.jpg", &right());
+    camp.wire.expect_photo("RESULT");
+    camp.shoot("A_Retina_OS_1.jpg", &spotted(&LEFT, &[(BLUE, [0.7, 0.3])]));
+    camp.wire.expect_photo("RESULT");
+    camp.shows(&["REFER"]);
+    crate::harness::wait_for(|| is_panel_marked(&camp), || "no marks".into());
+
+    // The second network sees nothing there, so the first one's referral and marks stand.
+    let report = camp.export("html");
+    assert_eq!(report.matches("<figure class=\"marked\"").count(), 1);
+    camp.wire.ask("OPINION 2");
+    camp.wire.expect("OPINION");
+    assert!(camp.export("html") == report);
+
+    camp.wire.ask("CLOSE");
+    camp.succeeds(&["backup", "copy"]);
+    camp.succeeds(&["purge", "copy"]);
+    assert!(camp.succeeds(&["export", "--format", "html", "--data", "copy"]) == report);
+    let left_behind = walkdir::WalkDir::new(camp.path("data/photographs"));
+    assert!(
+        left_behind
+            .into_iter()
+            .all(|entry| entry.unwrap().path().is_dir())
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use fovea::explain::{Emphasis, Map, paint};
 use fovea::readout::display::{Language, Screen, draw};
 use fovea::readout::serial::Request;
 use fovea::record::{Capture, Day, Digest};
@@ -165,16 +166,19 @@ fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
     let rows = (screens.len() as u32).div_ceil(columns);
     let mut sheet = RgbImage::from_pixel(columns * width + GAP, rows * height + GAP, Rgb([160; 3]));
     let (language, right) = (Language::english(), imageops::flip_horizontal(&*LEFT));
+    let evidence = Map::new((0..36).map(|cell| f32::from(cell == 22)).collect()).unwrap();
     for (screen, index) in screens.iter().zip(0..) {
         let mut frame = Frame::new(shape);
-        let photograph = screen.photograph.map(|content| {
-            if content == Digest::of(b"left") {
-                &*LEFT
+        let photograph = screen.photograph.map(|picture| {
+            let is_left = picture.content == Digest::of(b"left");
+            let photograph = if is_left { &*LEFT } else { &right };
+            if picture.is_marked {
+                paint(photograph, &[&evidence], Emphasis::Outlined)
             } else {
-                &right
+                photograph.clone()
             }
         });
-        draw(&mut frame, screen, &language, photograph);
+        draw(&mut frame, screen, &language, photograph.as_ref());
         assert!(shape.has_colour || frame.image.iter().all(|&level| level == 0 || level == 255));
         imageops::replace(
             &mut sheet,

@@ -125,6 +125,7 @@ fn entries(recipe: &Recipe) -> Vec<NetworkEntry> {
         name: network.name.clone(),
         outputs: outputs.clone(),
         mirrored: network.mirrored,
+        close_look: false,
     };
     recipe.networks.iter().map(entry).collect()
 }

@@ -10,7 +10,6 @@ use fovea::model::{Manifest, NetworkEntry, Reading};
 use fovea::preprocess::{Fundus, Preprocessing};
 use fovea::quality::{Measures, Quality};
 use fovea::triage::Verdict;
-use image::RgbImage;
 use rayon::prelude::*;
 use tract_core::prelude::Tensor;
 
@@ -19,6 +18,7 @@ use crate::prepare::read_fundus;
 use crate::work;
 
 /// One photograph and what the networks made of it.
+#[derive(Clone)]
 pub struct Scored<'a> {
     /// The photograph and its labels.
     pub photograph: &'a Photograph,
@@ -86,18 +86,20 @@ impl<'a> Scoring<'a> {
         let cache = work::folder(
             folder,
             "logits",
-            &(blake3::hash(graph).to_string(), network.mirrored, files),
+            &(
+                blake3::hash(graph).to_string(),
+                network.mirrored,
+                network.close_look,
+                files,
+            ),
         )?
         .join("logits.json");
         let logits = work::cached(&cache, || {
-            let run = |view: &RgbImage| -> Result<Vec<f32>> {
-                Ok(run(view)?[0]
-                    .to_plain_array_view()?
-                    .iter()
-                    .copied()
-                    .collect())
+            let logits_of = |fundus: &Fundus| {
+                Ok(network
+                    .look(&self.preprocess.apply(fundus), |view| run(view))?
+                    .logits)
             };
-            let logits_of = |fundus: &Fundus| network.logits(&self.preprocess.apply(fundus), run);
             Ok(serde_json::to_vec(&each(
                 &photographs,
                 self.preprocess,

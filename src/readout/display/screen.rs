@@ -2,7 +2,7 @@
 
 use super::{Phrase, Sign};
 use crate::Eye;
-use crate::record::{Counts, Digest};
+use crate::record::{Counts, Picture};
 
 /// One eye's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub struct Screen {
     /// The day's counts, in place of the icon and detail.
     pub counts: Option<Counts>,
     /// The photograph, for colour panels.
-    pub photograph: Option<Digest>,
+    pub photograph: Option<Picture>,
     /// A warning or news, along the bottom.
     pub banner: Option<Phrase>,
 }

@@ -6,13 +6,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
+use image::RgbImage;
+
 use super::file::State;
 use super::likeness;
 use super::names::{self, Pattern};
 use super::reporter::Reporter;
 use crate::capture::{CaptureError, Format, encode_jpeg, read_file};
 use crate::quality::Defect;
-use crate::record::{Capture, Digest, Store, StoreError, Study, word};
+use crate::record::{Answer, Capture, Digest, Store, StoreError, Study, word};
 use crate::station::{Event, Skip};
 use crate::triage::Decision;
 use crate::{Opinion, Screened, Screener};
@@ -132,16 +134,17 @@ impl Examiner {
     }
 
     pub(super) fn second_opinion(&mut self, photo: u32) {
-        let original = self
-            .store
-            .capture(photo)
-            .ok()
-            .and_then(|capture| capture.original);
+        let first = self.store.capture(photo).ok();
+        let original = first.as_ref().and_then(|first| first.original.clone());
         let path = self.store.folder().join(original.unwrap_or_default());
         let screened = match read_file(&path) {
             Ok(bytes) => self.screen(&path, &bytes, Opinion::Always),
             Err(error) => self.screener.failure(&path, &error),
         };
+        let answer = Answer::from(&screened.screening);
+        if let Some(first) = first.filter(|first| answer.stands_after(&first.photo.answer)) {
+            self.keep_marked(first.photo.content, screened.marked());
+        }
         // The station has raised the fault if this fails, and the worker can ask again.
         let _ = self
             .reporter
@@ -153,6 +156,15 @@ impl Examiner {
         catch_unwind(screen).unwrap_or_else(|_| self.screener.failure(path, &SetAside))
     }
 
+    /// A referral must reach the worker even if its marks cannot be kept.
+    fn keep_marked(&self, content: Digest, marked: Option<RgbImage>) {
+        let jpeg = marked.map(|marked| encode_jpeg(&marked, PREVIEW_QUALITY));
+        let photographs = self.store.photographs();
+        if let Some(Err(error)) = jpeg.map(|jpeg| photographs.keep_marked(content, &jpeg)) {
+            log::warn!("cannot keep the marked photograph: {error}");
+        }
+    }
+
     /// The photograph is on disk before its record, and the record before anything is shown.
     fn hand_over(
         &mut self,
@@ -161,9 +173,11 @@ impl Examiner {
         screened: Screened,
         bytes: Option<&[u8]>,
     ) -> Result<(), Setback> {
+        let marked = screened.marked();
         let Screened {
             mut screening,
             photograph,
+            ..
         } = screened;
         names::identify(
             &mut screening,
@@ -199,8 +213,14 @@ impl Examiner {
                 photographs.keep_preview(content, &encode_jpeg(&photograph, PREVIEW_QUALITY))
             })
         };
-        if twin.is_none() {
+        if let Some(twin) = twin {
+            let first = self.store.capture(twin)?.photo;
+            if Answer::from(&capture.screening).is_graver_than(&first.answer) {
+                self.keep_marked(first.content, marked);
+            }
+        } else {
             keep().map_err(StoreError::from)?;
+            self.keep_marked(content, marked);
         }
         let event = Event::Captured {
             capture: Box::new(capture),

@@ -115,7 +115,7 @@ impl Turn<'_> {
                 self.change(Change::Correct(Correction::Eye(photo, eye), Author::Camera));
             }
         }
-        if Answer::from(screening).referral() > first.answer.referral() {
+        if Answer::from(screening).is_graver_than(&first.answer) {
             self.change(Change::AddOpinion {
                 photo,
                 screening: Box::new(capture.screening),
@@ -147,8 +147,7 @@ impl Turn<'_> {
             self.station.notice = Some(Phrase::NoOpinion);
             return self.send(Line::opinion(photo, None));
         }
-        // The patient may already have been told, and a missed disease costs more than a visit.
-        let stands = Answer::from(&*screening).referral() >= first.answer.referral();
+        let stands = Answer::from(&*screening).stands_after(&first.answer);
         self.station.notice = Some(match stands {
             true if screening.decision == first.answer.decision => Phrase::OpinionAgrees,
             true => Phrase::OpinionDiffers,

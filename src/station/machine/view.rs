@@ -61,14 +61,14 @@ impl Station {
                 visit_screen(visit, photo, matches!(self.page, Page::Photo(_)))
             }
             (_, (None, Some(photo))) => {
-                // No result: the worker would tell it to whoever is in the chair.
+                // No result and no marks: the worker would tell it to whoever is in the chair.
                 let detail = if photo.answer.is_read() {
                     Phrase::PressSelect
                 } else {
                     advice(&photo.answer)
                 };
                 Screen {
-                    photograph: Some(photo.content),
+                    photograph: Some(photo.content.into()),
                     ..Screen::new(Sign::Question, Phrase::WhosePhoto).with(detail)
                 }
             }
@@ -125,7 +125,7 @@ impl Station {
         };
         Screen {
             patient: visit.map(Visit::label),
-            photograph: photo.map(|photo| photo.content),
+            photograph: photo.map(|photo| photo.content.into()),
             ..screen
         }
     }
@@ -214,7 +214,7 @@ fn visit_screen(visit: &Visit, photo: Option<&Photo>, is_about_photo: bool) -> S
     Screen {
         patient: Some(visit.label()),
         eyes: Some(eyes.map(mark)),
-        photograph: photo.map(|photo| photo.content),
+        photograph: photo.map(Photo::with_evidence),
         ..screen
     }
 }

@@ -8,4 +8,4 @@ mod nnef;
 
 pub use layer_op::LayerOp;
 pub use network::Network;
-pub use nnef::write;
+pub use nnef::{read, write};

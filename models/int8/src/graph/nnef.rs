@@ -18,7 +18,8 @@ pub fn write(model: &TypedModel) -> TractResult<Vec<u8>> {
     framework.write_to_tar_with_config(model, Vec::new(), false, true)
 }
 
-pub(super) fn read(mut tar: &[u8]) -> TractResult<TypedModel> {
+/// The stored layers of what [`write`] wrote, unfused, for a tool that changes them.
+pub fn read(mut tar: &[u8]) -> TractResult<TypedModel> {
     // Not the default, which parses NNEF's standard library a second time for the writer's sake.
     let framework = Nnef {
         stdlib: Vec::new(),

@@ -83,7 +83,7 @@ proptest! {
             if matches!(screen.sign, Sign::Clear | Sign::Refer | Sign::Retake | Sign::Incomplete) {
                 let visit = visits.iter().find(|visit| Some(visit.label()) == screen.patient);
                 prop_assert!(visit.is_some_and(|visit| screen.sign != Sign::Clear || is_truly_clear(visit)));
-                prop_assert!(visit.is_some_and(|visit| screen.photograph.is_none_or(|shown| visit.photos.iter().any(|photo| photo.content == shown))));
+                prop_assert!(visit.is_some_and(|visit| screen.photograph.is_none_or(|shown| visit.photos.iter().any(|photo| photo.content == shown.content))));
             }
             for visit in visits {
                 prop_assert_eq!(visit.outcome().word() == "no_referral", is_truly_clear(visit));
