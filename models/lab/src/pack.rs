@@ -125,7 +125,7 @@ fn entries(recipe: &Recipe) -> Vec<NetworkEntry> {
         name: network.name.clone(),
         outputs: outputs.clone(),
         mirrored: network.mirrored,
-        close_look: false,
+        close_look: network.close_look,
     };
     recipe.networks.iter().map(entry).collect()
 }

@@ -54,6 +54,9 @@ pub struct Network {
     /// Whether the device also shows it the picture's mirror image.
     #[serde(default)]
     pub mirrored: bool,
+    /// Whether the device also shows it a close-up of the optic disc, for glaucoma.
+    #[serde(default)]
+    pub close_look: bool,
     /// The trainer's settings, which the trainer checks.
     pub training: toml::Table,
     /// Further rounds, each from the last one's weights, with the settings that differ from it.
