@@ -2,6 +2,7 @@
 
 import argparse
 import subprocess
+import tarfile
 from pathlib import Path
 
 import convert
@@ -34,13 +35,27 @@ class Maps(torch.nn.Module):
         return maps
 
 
-def export(name: str, size: int, path: Path) -> None:
+def export(name: str, size: int, maps: Path, classifier: Path) -> None:
+    """Fovea quantizes classifiers, so it alone also has to average each map."""
     torch.manual_seed(0)
     network, image = Maps(NETWORKS[name]).eval(), torch.zeros(1, 3, size, size)
     network(image)
-    torch.onnx.export(
-        network, (image,), path, dynamo=False, opset_version=17, input_names=["image"]
-    )
+    pooled = torch.nn.Sequential(network, torch.nn.AdaptiveAvgPool2d(1)).eval()
+    for module, path in [(network, maps), (pooled, classifier)]:
+        torch.onnx.export(
+            module, (image,), path, dynamo=False, opset_version=17, input_names=["image"]
+        )
+
+
+def quantize(lab: str, classifier: Path, data: Path, graph: Path) -> None:
+    pack = graph.with_suffix(".fovea")
+    options = ["--multi-label", f"--mean={MEAN}", f"--std={STD}", f"--data={data}", f"--out={pack}"]
+    classes = ",".join(f"map{index}" for index in range(MAPS))
+    counts = [f"--classes={classes}", f"--calibrate-on={CALIBRATION_IMAGES}"]
+    subprocess.run([lab, "quantize", classifier, *options, *counts], check=True)
+    with tarfile.open(pack) as archive:
+        archive.extract("network.nnef.tar", graph.parent, filter="data")
+    (graph.parent / "network.nnef.tar").replace(graph)
 
 
 def photographs(folder: Path, size: int) -> list[Pixels]:
@@ -56,19 +71,18 @@ def main() -> None:
     parser.add_argument("photographs", type=Path, help="a folder of them, for calibration")
     parser.add_argument("networks", nargs="+", metavar="NAME-SIZE", help="such as mobilenetv2-224")
     parser.add_argument("--work", type=Path, default=Path("target/bench"))
-    parser.add_argument("--quantizer", default="target/release/examples/quantize_onnx")
+    parser.add_argument("--lab", default="target/release/fovea-lab")
     args = parser.parse_args()
 
     for network in args.networks:
         name, size = network.split("-")
         folder = args.work / network
         folder.mkdir(parents=True, exist_ok=True)
-        source, raw = folder / "float.onnx", folder / "calibration.rgb"
-        export(name, int(size), source)
-        images = photographs(args.photographs, int(size))
-        raw.write_bytes(b"".join(image.tobytes() for image in images))
-        subprocess.run([args.quantizer, source, raw, folder / "fovea.tar"], check=True)
+        source, classifier = folder / "float.onnx", folder / "classifier.onnx"
+        export(name, int(size), source, classifier)
+        quantize(args.lab, classifier, args.photographs, folder / "fovea.tar")
 
+        images = photographs(args.photographs, int(size))
         inputs = [((image[None] - np.float32(MEAN)) / STD).astype(np.float32) for image in images]
         graph = convert.Graph(onnx.load(source))
         convert.to_onnxruntime(source, inputs, folder / "onnxruntime.onnx")

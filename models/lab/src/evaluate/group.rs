@@ -1,97 +1,68 @@
 //! The figures for one group of photographs.
 
-use std::collections::BTreeMap;
+use fovea::model::{Manifest, Signal};
+use fovea::triage::{Decision, Urgency};
+use serde::{Serialize, Serializer};
 
-use fovea::Screening;
-use fovea::model::Signal;
-use fovea::triage::{Decision, Finding, Urgency};
-use serde::Serialize;
-
+use super::answer::{Answer, classes};
+use super::figures::{FindingFigures, TopClass};
 use crate::labels::{Grade, Photograph};
 use crate::metrics::{self, Estimate};
-
-type Case<'a> = (&'a Photograph, &'a Screening);
 
 /// One source, or a part of one.
 #[derive(Debug, Serialize)]
 pub struct Group {
     /// The source, the split and any part.
     pub name: String,
-    /// How each finding did, where it has labels.
-    pub findings: BTreeMap<Finding, FindingFigures>,
+    /// How each finding, or a research pack's class, did where it has labels.
+    #[serde(serialize_with = "as_object")]
+    pub findings: Vec<(String, FindingFigures)>,
     /// How the decision did, by measure.
     pub decisions: Vec<(&'static str, Option<Estimate>)>,
+    /// How a research pack's likeliest class did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub top_class: Option<TopClass>,
 }
 
-/// How one finding did. A retake or an error counts against sensitivity and specificity alike.
-#[derive(Debug, Serialize)]
-pub struct FindingFigures {
-    /// Over the photographs that got a score.
-    pub auroc: Option<Estimate>,
-    /// The share of eyes with the finding in which it was reported.
-    pub sensitivity: Option<Estimate>,
-    /// The share of eyes without it in which it was ruled out.
-    pub specificity: Option<Estimate>,
+fn as_object<S: Serializer>(
+    findings: &[(String, FindingFigures)],
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    to.collect_map(findings.iter().map(|(name, figures)| (name, figures)))
 }
 
 impl Group {
-    pub(super) fn new(name: String, cases: &[Case]) -> Self {
-        let findings = Finding::ALL.map(|finding| (finding, FindingFigures::new(finding, cases)));
-        let has_labels = |(_, figures): &(_, FindingFigures)| {
-            figures.sensitivity.or(figures.specificity).is_some()
-        };
+    /// The figures for some of the answers of the pack with this manifest.
+    pub fn new(name: String, manifest: &Manifest, answers: &[&Answer]) -> Self {
+        let classes = classes(manifest);
+        let figures = |class: &String| Some((class.clone(), FindingFigures::new(class, answers)?));
         Self {
             name,
-            findings: findings.into_iter().filter(has_labels).collect(),
-            decisions: decisions(cases),
+            findings: classes.iter().filter_map(figures).collect(),
+            decisions: decisions(answers),
+            top_class: manifest
+                .is_research()
+                .then(|| TopClass::new(&classes, answers))
+                .flatten(),
         }
     }
 }
 
-impl FindingFigures {
-    fn new(finding: Finding, cases: &[Case]) -> Self {
-        let score = |screening: &Screening| screening.findings.as_ref()?[&finding];
-        let mut patients: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (photograph, screening) in cases {
-            if let Some((score, label)) = score(screening).zip(photograph.label(finding.name())) {
-                patients
-                    .entry(&photograph.patient)
-                    .or_default()
-                    .push((score.probability, label));
-            }
-        }
-        let right_about = |label: bool| {
-            let cases = cases
-                .iter()
-                .filter(|(photograph, _)| photograph.label(finding.name()) == Some(label));
-            metrics::share(cases.map(|(_, screening)| {
-                screening.decision != Decision::Retake
-                    && score(screening).is_some_and(|score| score.positive == label)
-            }))
-        };
-        Self {
-            auroc: metrics::auroc_by_patient(&patients.into_values().collect::<Vec<_>>()),
-            sensitivity: right_about(true),
-            specificity: right_about(false),
-        }
-    }
-}
-
-fn decisions(cases: &[Case]) -> Vec<(&'static str, Option<Estimate>)> {
-    let share = |among: &dyn Fn(&Photograph) -> bool, holds: &dyn Fn(&Screening) -> bool| {
+fn decisions(answers: &[&Answer]) -> Vec<(&'static str, Option<Estimate>)> {
+    let share = |among: &dyn Fn(&Photograph) -> bool, holds: &dyn Fn(&Answer) -> bool| {
         metrics::share(
-            cases
+            answers
                 .iter()
-                .filter(|case| among(case.0))
-                .map(|case| holds(case.1)),
+                .filter(|answer| among(answer.photograph))
+                .map(|answer| holds(answer)),
         )
     };
-    let is = |decision| move |screening: &Screening| screening.decision == decision;
+    let is = |decision| move |answer: &Answer| answer.decision == decision;
     let graded = |grade| move |photograph: &Photograph| photograph.quality == Some(grade);
     let severe = |label| {
         move |photograph: &Photograph| photograph.label(Signal::SevereDr.name()) == Some(label)
     };
-    let is_urgent = |screening: &Screening| screening.urgency == Some(Urgency::Urgent);
+    let is_urgent = |answer: &Answer| answer.urgency == Some(Urgency::Urgent);
     vec![
         (
             "diseased eyes referred",
@@ -119,7 +90,7 @@ fn decisions(cases: &[Case]) -> Vec<(&'static str, Option<Estimate>)> {
         ("others urgent", share(&severe(false), &is_urgent)),
         (
             "second opinion",
-            share(&|_| true, &|screening| screening.second_opinion),
+            share(&|_| true, &|answer| answer.second_opinion),
         ),
     ]
 }

@@ -1,72 +1,69 @@
 //! Screens labelled photographs with the device's own code, and reports by source.
 
+mod answer;
+mod chart;
+mod comparison;
+mod curve;
 mod fidelity;
+mod figures;
 mod group;
-mod table;
+mod mistake;
+mod page;
+mod text;
 
-use std::collections::BTreeMap;
-
-use fovea::{Opinion, Screener};
+use fovea::Screener;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::labels::Photograph;
-use crate::work;
+pub use answer::{Answer, classes};
+pub use comparison::{Comparison, Measure, Pairing, Ranking, Share};
+pub use curve::Curve;
 pub use fidelity::Fidelity;
-pub use group::{FindingFigures, Group};
+pub use figures::{Calls, FindingFigures, TopClass};
+pub use group::Group;
+pub use mistake::Mistake;
 
 /// A pack's figures. Nothing is pooled across sources, which would reward recognising the camera.
 #[derive(Debug, Serialize)]
 pub struct Report {
     /// The pack's ID.
     pub model: String,
+    /// Whether it is a research pack, whose decisions are not for patients.
+    pub research: bool,
     /// Each source of each split.
     pub sources: Vec<Group>,
     /// The same by sex and by age, where those are known.
     pub subgroups: Vec<Group>,
+    /// Each source's most confident misses and false alarms.
+    pub mistakes: Vec<Mistake>,
 }
 
 impl Report {
     /// Screens every photograph.
     pub fn new(screener: &Screener, photographs: &[&Photograph]) -> Self {
-        let progress = work::progress(
-            format!("screening {} photographs", photographs.len()),
-            photographs.len(),
-        );
-        let screen = |&photograph: &&Photograph| {
-            let screening = screener
-                .screen_file(&photograph.path, Opinion::WhenUnsure)
-                .screening;
-            if screening.decision == fovea::triage::Decision::Error {
-                progress.suspend(|| log::warn!("{}: {}", screening.file, screening.reason));
-            }
-            progress.inc(1);
-            screening
+        let manifest = &screener.pack().manifest;
+        let answers = Answer::screen(screener, photographs);
+        let parted = |part: &dyn Fn(&Photograph) -> Option<String>| {
+            answer::by_source(
+                answers.iter().map(|answer| (answer.photograph, answer)),
+                part,
+            )
         };
-        let screenings: Vec<_> = photographs.par_iter().map(screen).collect();
-        let groups = |part: &dyn Fn(&Photograph) -> Option<String>| {
-            let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for (&photograph, screening) in photographs.iter().zip(&screenings) {
-                if let Some(part) = part(photograph) {
-                    groups
-                        .entry((photograph.split, &photograph.source, part))
-                        .or_default()
-                        .push((photograph, screening));
-                }
-            }
-            let group = |((split, source, part), cases): (_, Vec<_>)| {
-                Group::new(format!("{source} {split}{part}"), &cases)
-            };
-            groups.into_iter().map(group).collect::<Vec<_>>()
-        };
-        let mut subgroups = groups(&|photograph| Some(format!(", {}", photograph.sex.as_ref()?)));
-        subgroups.extend(groups(&|photograph| {
+        let sources = parted(&|_| Some(String::new()));
+        let mut subgroups = parted(&|photograph| Some(format!(", {}", photograph.sex.as_ref()?)));
+        subgroups.extend(parted(&|photograph| {
             Some(format!(", age {}", age_band(photograph.age?)))
         }));
+        let group =
+            |(name, answers): &(String, Vec<_>)| Group::new(name.clone(), manifest, answers);
+        let worst = |(name, answers): &(String, Vec<_>)| mistake::worst(name, manifest, answers);
         Self {
             model: screener.pack().id(),
-            sources: groups(&|_| Some(String::new())),
-            subgroups,
+            research: manifest.is_research(),
+            sources: sources.par_iter().map(group).collect(),
+            subgroups: subgroups.par_iter().map(group).collect(),
+            mistakes: sources.iter().flat_map(worst).collect(),
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
-use fovea_int8::Shape;
+use fovea_int8::{Shape, Window};
 use tract_onnx::pb::NodeProto;
 
 use super::onnx::Onnx;
-use super::operator::{Operator, UNBOUNDED};
+use super::operator::{FloatFilter, Operator, UNBOUNDED};
 
 pub(super) struct Node {
     pub operator: Operator,
@@ -157,8 +157,31 @@ impl Backbone {
                 }
                 tensor.clone_into(&mut source.tensor);
             }
-            (Operator::Bound(bounds), Operator::Conv(_) | Operator::Add) if foldable => {
-                source.bounds = *bounds
+            (Operator::Normalise(lines), Operator::Normalise(earlier)) if exclusive => {
+                for ([first_scale, first_offset], [scale, offset]) in earlier.iter_mut().zip(lines)
+                {
+                    (*first_scale, *first_offset) =
+                        (*first_scale * scale, *first_offset * scale + offset);
+                }
+                tensor.clone_into(&mut source.tensor);
+            }
+            // ReLU6 may come as two nodes.
+            (Operator::Bound([low, high]), Operator::Conv(_) | Operator::Add)
+                if exclusive && low <= high =>
+            {
+                source.bounds = source.bounds.map(|bound| bound.clamp(*low, *high));
+            }
+            // The largest byte is the largest value only if the bytes are rounded anew.
+            (Operator::MaxPool(_), Operator::Normalise(lines))
+                if lines.iter().any(|line| line[0] < 0.0) =>
+            {
+                source.operator = Operator::Conv(FloatFilter {
+                    depthwise: true,
+                    window: Window::POINT,
+                    rows: lines.iter().map(|line| vec![line[0]]).collect(),
+                    bias: lines.iter().map(|line| line[1]).collect(),
+                });
+                return self.push(operator.clone(), inputs, tensor);
             }
             // Pair by pair, so that each dense layer extends the concatenation before it.
             (Operator::Concat, _) => {

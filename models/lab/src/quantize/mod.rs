@@ -5,11 +5,15 @@
 
 mod backbone;
 mod builder;
+mod classifier;
 mod conv;
 mod encoding;
 mod inputs;
+mod layout;
 mod onnx;
 mod operator;
+mod padding;
+mod rewrite;
 mod rounding;
 mod statistics;
 
@@ -22,7 +26,9 @@ use tract_core::internal::*;
 use tract_onnx::pb::ModelProto;
 
 use backbone::Backbone;
+pub use classifier::Conventions;
 use onnx::Onnx;
+pub(crate) use rounding::round_pointwise;
 
 /// How the network's input is made from bytes: `(pixel - mean) / std`, for red, green and blue.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,6 +58,11 @@ impl PixelScaling {
     }
 }
 
+/// The same function without the transposes and pads that exporters put between layers.
+fn plain(onnx: &Onnx) -> Result<Onnx> {
+    padding::folded(&layout::channels_first(onnx)?)
+}
+
 /// A trained network before quantization.
 pub struct FloatNetwork {
     onnx: Onnx,
@@ -60,11 +71,35 @@ pub struct FloatNetwork {
 }
 
 impl FloatNetwork {
-    /// Reads a network whose one input is `f32` of `[1, 3, height, width]`.
+    /// Reads a network whose one input is an `f32` RGB picture, with its channels first or last.
     pub fn load(onnx: &Path, scaling: PixelScaling) -> Result<Self> {
+        Self::load_as(onnx, scaling, Ok)
+    }
+
+    /// As [`Self::load`], for anyone's classifier. Its one output is then each class's log-odds.
+    pub fn load_classifier(
+        onnx: &Path,
+        scaling: PixelScaling,
+        conventions: Conventions,
+    ) -> Result<Self> {
+        Self::load_as(onnx, scaling, |onnx| {
+            let onnx = classifier::with_log_odds(&onnx, conventions)?;
+            if conventions.takes_bgr {
+                classifier::with_channels_reversed(&plain(&onnx)?)
+            } else {
+                Ok(onnx)
+            }
+        })
+    }
+
+    fn load_as(
+        onnx: &Path,
+        scaling: PixelScaling,
+        change: impl Fn(Onnx) -> Result<Onnx>,
+    ) -> Result<Self> {
         let load = || {
             let proto = tract_onnx::onnx().proto_model_for_path(onnx)?;
-            Self::new(Onnx::new(proto, onnx.parent())?, scaling)
+            Self::new(change(Onnx::new(proto, onnx.parent())?)?, scaling)
         };
         load().with_context(|| format!("cannot load {}", onnx.display()))
     }
@@ -109,13 +144,18 @@ impl FloatNetwork {
         Ok(outputs.into_iter().map(TValue::into_tensor).collect())
     }
 
+    /// Names the first operator that [`Self::quantize`] could not handle, without any images.
+    pub fn check(&self) -> Result<()> {
+        Backbone::new(&plain(&self.onnx)?).map(drop)
+    }
+
     /// The int8 graph as an NNEF tar, fitted to images like those in `calibration`.
     pub fn quantize(&self, calibration: &[&[u8]], progress: &ProgressBar) -> Result<Vec<u8>> {
         ensure!(
             !calibration.is_empty(),
             "quantizing needs calibration images"
         );
-        let onnx = self.onnx.with_pooling_first()?;
+        let onnx = plain(&self.onnx)?.with_pooling_first()?;
         let backbone = Backbone::new(&onnx)?;
         progress.set_position(0);
         progress.set_length((calibration.len() + backbone.nodes.len()) as u64);

@@ -4,8 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use fovea_int8::Shape;
-use tract_onnx::pb::{GraphProto, ModelProto, NodeProto};
+use tract_core::ops::unimpl::UnimplementedOp;
+use tract_onnx::pb::{GraphProto, ModelProto, NodeProto, type_proto};
 use tract_onnx::tract_hir::internal::*;
+
+use super::layout::TO_LAST;
+use super::rewrite::integers;
 
 pub(super) struct Onnx {
     proto: ModelProto,
@@ -14,6 +18,8 @@ pub(super) struct Onnx {
     model: InferenceModel,
     outlets: HashMap<String, OutletId>,
     pub input: Shape,
+    /// How many times the graph has been rewritten.
+    pub rewrites: usize,
 }
 
 impl Onnx {
@@ -32,15 +38,30 @@ impl Onnx {
         ensure!(model.inputs.len() == 1, "the network must have one input");
         let dims = model.input_fact(0)?.shape.dims();
         let dims: Vec<_> = dims.map(|dim| dim.concretize()?.to_usize().ok()).collect();
-        let &[None | Some(1), Some(3), Some(height), Some(width)] = &dims[..] else {
-            bail!(
-                "the input must be [1, 3, height, width], not {:?}",
+        let is_float = model.input_fact(0)?.datum_type.concretize() == Some(DatumType::F32);
+        let (height, width, is_channels_last) = match dims[..] {
+            [_, Some(3), Some(height), Some(width)] if is_float => (height, width, false),
+            [_, Some(height), Some(width), Some(3)] if is_float => (height, width, true),
+            _ => bail!(
+                "the input must be f32 RGB of a fixed height and width, with its channels first or last, not {:?}",
                 model.input_fact(0)?
-            );
+            ),
         };
+        if is_channels_last {
+            let input = model.node(model.inputs[0].node).name.clone();
+            return Self::new(fed_channels_first(proto, &input), folder);
+        }
         model.set_input_fact(0, f32::fact([1, 3, height, width]).into())?;
+        let unknown = model.nodes().iter().find_map(|node| {
+            node.op_as::<UnimplementedOp>()
+                .map(|op| (op.name(), &node.name))
+        });
+        if let Some((operator, name)) = unknown {
+            bail!("tract cannot run the operator {operator} at {name:?}");
+        }
         model.analyse(false)?;
         Ok(Self {
+            rewrites: 0,
             proto,
             folder: folder.map(Path::to_owned),
             model,
@@ -50,6 +71,19 @@ impl Onnx {
                 width,
                 channels: 3,
             },
+        })
+    }
+
+    /// The same file with another graph.
+    pub fn with_graph(&self, graph: GraphProto) -> Result<Self> {
+        let proto = ModelProto {
+            graph: Some(graph),
+            opset_import: self.proto.opset_import.clone(),
+            ..Default::default()
+        };
+        Ok(Self {
+            rewrites: self.rewrites + 1,
+            ..Self::new(proto, self.folder.as_deref())?
         })
     }
 
@@ -68,6 +102,55 @@ impl Onnx {
     /// The value of a tensor that does not depend on the image.
     pub fn constant(&self, tensor: &str) -> Option<Arc<Tensor>> {
         self.fact(tensor)?.value.concretize()
+    }
+
+    /// The value of a constant that holds one number.
+    pub fn scalar(&self, tensor: &str) -> Option<f32> {
+        self.constant(tensor)
+            .filter(|value| value.len() == 1)?
+            .cast_to_scalar()
+            .ok()
+    }
+
+    pub fn integers(&self, tensor: &str) -> Result<Vec<i64>> {
+        let value = self
+            .constant(tensor)
+            .with_context(|| format!("{tensor} is not constant"))?;
+        Ok(value
+            .cast_to::<i64>()?
+            .try_as_plain_ram()?
+            .as_slice()?
+            .to_vec())
+    }
+
+    /// A list that older operator sets give as an attribute, and newer as the second input.
+    pub fn listed(&self, node: &NodeProto, attribute: &str) -> Result<Vec<i64>> {
+        match node.input.get(1) {
+            Some(input) => self.integers(input),
+            None => node.get_attr_vec(attribute),
+        }
+    }
+
+    /// Whether a `ReduceMean` is over exactly these two of four axes.
+    pub fn averages(&self, node: &NodeProto, axes: [i64; 2]) -> bool {
+        let listed = self.listed(node, "axes").unwrap_or_default();
+        let listed: Vec<_> = listed.iter().map(|axis| axis.rem_euclid(4)).collect();
+        self.dims(&node.input[0]).is_ok_and(|dims| dims.len() == 4)
+            && (listed == axes || listed == [axes[1], axes[0]])
+    }
+
+    /// The node that makes a tensor, looking past any `Identity`.
+    pub fn maker(&self, tensor: &str) -> Option<&NodeProto> {
+        let node = self
+            .graph()
+            .node
+            .iter()
+            .find(|node| node.output.iter().any(|output| output == tensor))?;
+        if node.op_type == "Identity" {
+            self.maker(&node.input[0])
+        } else {
+            Some(node)
+        }
     }
 
     pub fn dims(&self, tensor: &str) -> Result<TVec<usize>> {
@@ -125,8 +208,7 @@ impl Onnx {
     /// The same function, with each average pooling moved ahead of a 1×1 convolution that feeds
     /// it. Both are linear, and DenseNet's transitions then convolve a quarter of the pixels.
     pub fn with_pooling_first(&self) -> Result<Self> {
-        let mut proto = self.proto.clone();
-        let graph = proto.graph.as_mut().expect("parsing found a graph");
+        let mut graph = self.graph().clone();
         for (late, pool) in self.graph().node.iter().enumerate() {
             let feeds = |conv: &NodeProto| conv.output.first() == pool.input.first();
             let Some(early) = self.graph().node.iter().position(feeds) else {
@@ -152,6 +234,39 @@ impl Onnx {
                 (graph.node[early], graph.node[late]) = (first, second);
             }
         }
-        Self::new(proto, self.folder.as_deref())
+        self.with_graph(graph)
     }
+}
+
+/// The model with a channels-first input, which is transposed into its own.
+fn fed_channels_first(mut proto: ModelProto, input: &str) -> ModelProto {
+    const PLANES: &str = "fovea.planes";
+    let graph = proto.graph.as_mut().expect("parsing found a graph");
+    for declared in graph
+        .input
+        .iter_mut()
+        .filter(|declared| declared.name == input)
+    {
+        declared.name = PLANES.into();
+        let kind = declared
+            .r#type
+            .as_mut()
+            .and_then(|kind| kind.value.as_mut());
+        if let Some(type_proto::Value::TensorType(type_proto::Tensor {
+            shape: Some(shape), ..
+        })) = kind
+        {
+            shape.dim[1..].rotate_right(1);
+        }
+    }
+    let transpose = NodeProto {
+        name: "fovea.pixels".into(),
+        op_type: "Transpose".into(),
+        input: vec![PLANES.into()],
+        output: vec![input.into()],
+        attribute: vec![integers("perm", &TO_LAST)],
+        ..Default::default()
+    };
+    graph.node.insert(0, transpose);
+    proto
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use fovea_int8::{Shape, Window};
 use tract_onnx::pb::NodeProto;
+use tract_onnx::pb::tensor_proto::DataType;
 
 use super::onnx::Onnx;
 
@@ -44,10 +45,13 @@ impl Operator {
     pub fn read(onnx: &Onnx, node: &NodeProto, inputs: &[Shape]) -> Result<(Self, Shape)> {
         let input = inputs[0];
         let reader = Reader { onnx, node, input };
-        let joins = matches!(&*node.op_type, "Add" | "Concat");
+        let is_arithmetic = matches!(&*node.op_type, "Add" | "Sub" | "Mul" | "Div");
+        let has_constant = is_arithmetic && inputs.len() == 1;
+        let joins = is_arithmetic || node.op_type == "Concat";
         ensure!(
-            inputs.len() == if joins { node.input.len() } else { 1 }
-                && onnx.constant(&node.input[0]).is_none(),
+            has_constant
+                || inputs.len() == if joins { node.input.len() } else { 1 }
+                    && onnx.constant(&node.input[0]).is_none(),
             "it mixes constants and activations"
         );
         ensure!(node.output.len() == 1, "it has several outputs");
@@ -61,6 +65,8 @@ impl Operator {
                 );
                 return Ok((Self::Identity, input));
             }
+            "Cast" if node.get_attr::<i32>("to")? == DataType::Float as i32 => Self::Identity,
+            _ if has_constant => Self::Normalise(reader.arithmetic()?),
             "Pad" if reader.floats(1)?.iter().all(|&pad| pad == 0.0) => Self::Identity,
             "Conv" => Self::Conv(reader.conv()?),
             "Gemm" | "MatMul" => Self::Conv(reader.dense()?),
@@ -74,10 +80,20 @@ impl Operator {
                 reader.average(window)
             }
             "GlobalAveragePool" => reader.average(Window::unpadded([input.height, input.width])),
+            "ReduceMean" if onnx.averages(node, [2, 3]) => {
+                reader.average(Window::unpadded([input.height, input.width]))
+            }
             "MaxPool" => Self::MaxPool(reader.window(reader.pair("kernel_shape")?)?),
             "BatchNormalization" => Self::Normalise(reader.normalisation()?),
             "Relu" => Self::Bound([0.0, f32::INFINITY]),
             "Clip" => Self::Bound([reader.clip_bound(0, "min")?, reader.clip_bound(1, "max")?]),
+            "Max" | "Min" if node.input.len() == 2 => {
+                let mut bounds = UNBOUNDED;
+                bounds[usize::from(node.op_type == "Min")] = onnx
+                    .scalar(&node.input[1])
+                    .context("its bound is not one number")?;
+                Self::Bound(bounds)
+            }
             "Add" if inputs.iter().all(|&other| other == input) => Self::Add,
             "Concat" if node.get_attr::<i64>("axis")?.rem_euclid(dims.len() as i64) == 1 => {
                 Self::Concat
@@ -272,6 +288,36 @@ impl Reader<'_> {
             [scale, bias[channel] - mean[channel] * scale]
         };
         Ok((0..gain.len()).map(line).collect())
+    }
+
+    /// Arithmetic with one constant, or one for each channel, which is how Keras writes batch
+    /// normalisation, rescaling and biases.
+    fn arithmetic(&self) -> Result<Vec<[f32; 2]>> {
+        let side = usize::from(self.onnx.constant(&self.node.input[0]).is_none());
+        let (dims, output) = (
+            self.onnx.dims(&self.node.input[side])?,
+            self.onnx.dims(&self.node.output[0])?,
+        );
+        let values = self.floats(side)?;
+        let along_channels = (dims.len() + 1)
+            .checked_sub(output.len())
+            .and_then(|axis| dims.get(axis));
+        let channels = self.input.channels;
+        ensure!(
+            values.len() == 1 || (values.len(), along_channels) == (channels, Some(&channels)),
+            "its constant varies across the picture"
+        );
+        let line = |&value: &f32| {
+            Ok(match (&*self.node.op_type, side) {
+                ("Add", _) => [1.0, value],
+                ("Mul", _) => [value, 0.0],
+                ("Sub", 0) => [-1.0, value],
+                ("Sub", _) => [1.0, -value],
+                ("Div", 1) => [1.0 / value, 0.0],
+                _ => bail!("it divides by an activation"),
+            })
+        };
+        values.iter().cycle().take(channels).map(line).collect()
     }
 
     /// An input since opset 11, an attribute before.

@@ -3,7 +3,7 @@
 //! Inputs are correlated, so the weights not yet rounded can make up for those that have been.
 //! This is Babai's nearest-plane rounding, in the metric of the inputs' covariance.
 
-use fovea_int8::{Filter, HEADROOM};
+use fovea_int8::{Filter, HEADROOM, Window};
 use tract_core::ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::operator::FloatFilter;
@@ -79,6 +79,18 @@ impl Metric {
         }
         (rounded, loss)
     }
+}
+
+/// One output channel of a 1×1 convolution as integers, and their step.
+pub(crate) fn round_pointwise(weights: &[f64]) -> (Vec<i8>, f64) {
+    let filter = FloatFilter {
+        depthwise: false,
+        window: Window::POINT,
+        rows: Vec::new(),
+        bias: Vec::new(),
+    };
+    let step = finest_step(&filter, weights).max(f32::MIN_POSITIVE.into());
+    (Metric::Plain.round(&filter, weights, step).0, step)
 }
 
 /// The finest step at which no weight and no partial sum is too large.

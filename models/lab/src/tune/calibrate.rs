@@ -1,7 +1,7 @@
 //! Platt scaling: the line from a logit to log-odds that fits held-out labels best.
 
 /// A logit, its label, and how much the case counts.
-pub(super) type Case = (f64, bool, f64);
+pub(crate) type Case = (f64, bool, f64);
 
 /// Pulls the line toward no change, by about the weight of a few cases, so that an output whose
 /// classes are apart on `val` keeps a finite slope.
@@ -9,7 +9,7 @@ const PULL: f64 = 2.0;
 const MOST_STEPS: usize = 1000;
 
 /// The slope and offset.
-pub(super) fn fit(cases: &[Case]) -> [f64; 2] {
+pub(crate) fn fit(cases: &[Case]) -> [f64; 2] {
     let pull = |[slope, offset]: [f64; 2]| [PULL * (slope - 1.0), 0.1 * PULL * offset];
     let mut line = [1.0, 0.0];
     for _ in 0..MOST_STEPS {

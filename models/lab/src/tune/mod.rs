@@ -1,6 +1,6 @@
 //! Calibrates each output and chooses the thresholds together, on `val`, each source counting equally.
 
-mod calibrate;
+pub(crate) mod calibrate;
 
 use std::collections::BTreeMap;
 
@@ -14,9 +14,9 @@ use crate::recipe;
 use crate::scored::Scored;
 
 /// An output with fewer cases of either class than this is left uncalibrated.
-const FEWEST_CASES: usize = 10;
+pub(crate) const FEWEST_CASES: usize = 10;
 /// The log-odds within which a threshold is sought.
-const RANGE: f32 = 12.0;
+pub(crate) const RANGE: f32 = 12.0;
 /// The share of `val` that may look like no retina, before the margin for cameras that it lacks.
 const RETINAS_REFUSED: f64 = 0.002;
 const OTHER_CAMERAS_MARGIN: f32 = std::f32::consts::LN_2;
@@ -55,14 +55,7 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
         let known = weighted(val, |photograph| photograph.label(name).is_some());
         let is_case = |scored: &Scored| scored.photograph.label(name) == Some(true);
         let cases = known.iter().filter(|(scored, _)| is_case(scored)).count();
-        // One case of each class is imagined, so that the log-odds stay finite.
-        prevalence.insert(
-            name,
-            log_odds(
-                ((mean(&known, is_case) * known.len() as f64 + 1.0) / (known.len() as f64 + 2.0))
-                    as f32,
-            ),
-        );
+        prevalence.insert(name, prior(val, name));
         if cases.min(known.len() - cases) < FEWEST_CASES {
             log::warn!(
                 "val has {cases} cases of {name} in {} photographs, too few to calibrate it",
@@ -142,6 +135,14 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
     Ok(())
 }
 
+/// The log-odds of an output's label among the photographs that have one.
+pub(crate) fn prior(val: &[Scored], name: &str) -> f32 {
+    let known = weighted(val, |photograph| photograph.label(name).is_some());
+    let share = mean(&known, |scored| scored.photograph.label(name) == Some(true));
+    // One case of each class is imagined, so that the log-odds stay finite.
+    log_odds(((share * known.len() as f64 + 1.0) / (known.len() as f64 + 2.0)) as f32)
+}
+
 /// Puts a signal's threshold `margin` log-odds above where it would flag `share` of the cases, but
 /// never above even odds.
 fn flag_at_most(
@@ -170,7 +171,7 @@ fn flag_at_most(
 }
 
 /// Leaves the manifest `set` to the lowest log-odds that is enough, or else to `highest`.
-fn lowest(
+pub(crate) fn lowest(
     manifest: &mut Manifest,
     highest: f32,
     set: impl Fn(&mut Manifest, f32),
@@ -190,7 +191,7 @@ fn lowest(
 }
 
 /// The wanted photographs, with weights that average 1 and give each source the same total.
-fn weighted<'a>(
+pub(crate) fn weighted<'a>(
     val: &'a [Scored],
     wanted: impl Fn(&Photograph) -> bool,
 ) -> Vec<(&'a Scored<'a>, f64)> {
@@ -211,7 +212,7 @@ fn weighted<'a>(
         .collect()
 }
 
-fn mean(cases: &[(&Scored, f64)], holds: impl Fn(&Scored) -> bool) -> f64 {
+pub(crate) fn mean(cases: &[(&Scored, f64)], holds: impl Fn(&Scored) -> bool) -> f64 {
     cases
         .iter()
         .filter(|(scored, _)| holds(scored))

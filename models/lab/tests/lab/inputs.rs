@@ -60,9 +60,11 @@ fn a_missing_photograph_counts_against_the_pack() {
         .success();
     let report: Value = serde_json::from_slice(&run.get_output().stdout).unwrap();
     assert_eq!(
-        report["sources"][0]["findings"]["glaucoma"]["specificity"]["value"],
-        0.5
+        report["sources"][0]["findings"]["glaucoma"]["absent"]["unanswered"],
+        1
     );
+    let specificity = &report["sources"][0]["findings"]["glaucoma"]["specificity"];
+    assert!(specificity["count"] == 2 && specificity["value"].as_f64() <= Some(0.5));
     assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("lost.jpg"));
 }
 

@@ -1,6 +1,14 @@
 //! `fovea-lab`, driven as a user would.
 
+mod adapt;
+mod clinic;
+mod commands;
+#[path = "../quantize/graph.rs"]
+#[allow(dead_code, reason = "the quantizer's tests use the rest")]
+mod graph;
 mod inputs;
+mod own_data;
+mod reference;
 mod slow;
 mod tuning;
 
@@ -14,4 +22,21 @@ fn repository(path: &str) -> PathBuf {
 
 fn lab() -> assert_cmd::Command {
     assert_cmd::Command::new(env!("CARGO_BIN_EXE_fovea-lab"))
+}
+
+/// Runs a command line in a folder, checks its exit status, and gives its JSON and its errors.
+#[track_caller]
+fn run(folder: &Path, line: &str, status: i32) -> (serde_json::Value, String) {
+    let mut command = lab();
+    let run = command
+        .current_dir(folder)
+        .args(line.split(' '))
+        .arg("--json")
+        .assert()
+        .code(status);
+    let output = run.get_output();
+    (
+        serde_json::from_slice(&output.stdout).unwrap_or_default(),
+        String::from_utf8_lossy(&output.stderr).into_owned(),
+    )
 }

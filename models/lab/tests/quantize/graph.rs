@@ -114,9 +114,31 @@ impl Graph {
         self.node("Clip", &[input, &low, &high], &[])
     }
 
+    pub fn integers(&mut self, values: &[i64]) -> String {
+        let name = self.constant(&[values.len() as i64], Vec::new());
+        let tensor = self.graph.initializer.last_mut().unwrap();
+        (tensor.data_type, tensor.int64_data) = (DataType::Int64 as i32, values.into());
+        name
+    }
+
+    /// Pools each map into a logit, as the trainer does.
+    pub fn log_mean_exp(&mut self, maps: &str) -> String {
+        let peak = self.node("ReduceMax", &[maps], &[("axes", &[2, 3])]);
+        let lowered = self.node("Sub", &[maps, &peak], &[]);
+        let raised = self.node("Exp", &[&lowered], &[]);
+        let mean = self.node("ReduceMean", &[&raised], &[("axes", &[2, 3])]);
+        let log = self.node("Log", &[&mean], &[]);
+        let sum = self.node("Add", &[&log, &peak], &[]);
+        self.node("Flatten", &[&sum], &[])
+    }
+
+    pub fn finish(self, outputs: &[&str]) -> ModelProto {
+        self.finish_taking([3, SIZE as i64, SIZE as i64], outputs)
+    }
+
     /// The network, with the symbolic batch that many exporters write.
-    pub fn finish(mut self, outputs: &[&str]) -> ModelProto {
-        let sides = [3, SIZE as i64, SIZE as i64].map(dimension::Value::DimValue);
+    pub fn finish_taking(mut self, sides: [i64; 3], outputs: &[&str]) -> ModelProto {
+        let sides = sides.map(dimension::Value::DimValue);
         let dims = [dimension::Value::DimParam("batch".into())]
             .into_iter()
             .chain(sides);

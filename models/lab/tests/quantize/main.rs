@@ -1,5 +1,6 @@
 //! Quantizes small networks of each supported family and compares them with f32.
 
+mod exporters;
 mod graph;
 
 use fovea_int8::Network;
@@ -85,16 +86,9 @@ fn assert_faithful(proto: ModelProto) -> Vec<String> {
         .collect()
 }
 
-/// One map a class, pooled by log-mean-exp.
 fn with_map_head(mut graph: Graph, features: &str, channels: i64) -> ModelProto {
     let maps = graph.conv(features, [channels, 5], 1, 1, 1);
-    let peak = graph.node("ReduceMax", &[&maps], &[("axes", &[2, 3])]);
-    let lowered = graph.node("Sub", &[&maps, &peak], &[]);
-    let raised = graph.node("Exp", &[&lowered], &[]);
-    let mean = graph.node("ReduceMean", &[&raised], &[("axes", &[2, 3])]);
-    let log = graph.node("Log", &[&mean], &[]);
-    let sum = graph.node("Add", &[&log, &peak], &[]);
-    let logits = graph.node("Flatten", &[&sum], &[]);
+    let logits = graph.log_mean_exp(&maps);
     graph.finish(&[&logits, &maps])
 }
 

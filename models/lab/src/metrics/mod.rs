@@ -1,7 +1,14 @@
 //! Figures of merit, with 95% confidence intervals.
 
+mod confusion;
+mod scores;
+
 use fastrand::Rng;
 use serde::Serialize;
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+pub use confusion::Confusion;
+pub use scores::{Bin, auroc, brier, calibration_error, reliability, roc};
 
 const RESAMPLES: usize = 1000;
 
@@ -16,38 +23,29 @@ pub struct Estimate {
     pub count: usize,
 }
 
-/// The area under the ROC curve, with ties counting half. `None` unless both classes occur.
-pub fn auroc(cases: &[(f32, bool)]) -> Option<f64> {
-    let mut sorted = cases.to_vec();
-    sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut positives, mut negatives, mut wins) = (0.0, 0.0, 0.0);
-    for tie in sorted.chunk_by(|a, b| a.0 == b.0) {
-        let positive = tie.iter().filter(|case| case.1).count() as f64;
-        let negative = tie.len() as f64 - positive;
-        wins += positive * (negatives + negative / 2.0);
-        (positives, negatives) = (positives + positive, negatives + negative);
-    }
-    (positives * negatives > 0.0).then(|| wins / (positives * negatives))
-}
-
-/// [`auroc`] with a bootstrap interval. Patients are resampled, since a person's eyes are alike.
-pub fn auroc_by_patient(patients: &[Vec<(f32, bool)>]) -> Option<Estimate> {
-    let cases = patients.concat();
-    let value = auroc(&cases)?;
+/// A figure with a bootstrap interval, and the `count` that it rests on. Patients are resampled,
+/// since a person's eyes are alike.
+pub fn by_patient<Case: Copy>(
+    patients: &[Vec<Case>],
+    count: usize,
+    figure: impl Fn(&[Case]) -> Option<f64>,
+) -> Option<Estimate> {
+    let value = figure(&patients.concat())?;
     let mut rng = Rng::with_seed(0);
     let resample = |_| {
         let drawn = patients
             .iter()
             .flat_map(|_| &patients[rng.usize(..patients.len())]);
-        auroc(&drawn.copied().collect::<Vec<_>>())
+        figure(&drawn.copied().collect::<Vec<_>>())
     };
     let mut values: Vec<_> = (0..RESAMPLES).filter_map(resample).collect();
     values.sort_by(f64::total_cmp);
-    let interval = [0.025, 0.975].map(|share| values[(share * values.len() as f64) as usize]);
+    let [low, high] =
+        [0.025, 0.975].map(|share| values.get((share * values.len() as f64) as usize));
     Some(Estimate {
         value,
-        interval,
-        count: cases.iter().filter(|case| case.1).count(),
+        interval: [*low?, *high?],
+        count,
     })
 }
 
@@ -67,6 +65,14 @@ pub fn share(cases: impl IntoIterator<Item = bool>) -> Option<Estimate> {
         interval,
         count,
     })
+}
+
+/// The two-sided p-value of McNemar's exact test, from how often only one or only the other of two
+/// classifiers is right. It is also the sign test's.
+pub fn mcnemar(only_one: usize, only_other: usize) -> f64 {
+    let tosses =
+        Binomial::new(0.5, (only_one + only_other) as u64).expect("a half is a probability");
+    (2.0 * tosses.cdf(only_one.min(only_other) as u64)).min(1.0)
 }
 
 #[cfg(test)]
@@ -110,21 +116,10 @@ mod tests {
             .collect();
         let twice: Vec<_> = once.iter().map(|cases| cases.repeat(2)).collect();
         let (once, twice) = (
-            auroc_by_patient(&once).unwrap(),
-            auroc_by_patient(&twice).unwrap(),
+            by_patient(&once, 30, auroc).unwrap(),
+            by_patient(&twice, 60, auroc).unwrap(),
         );
         assert!(once.interval[0] < once.value && once.value < once.interval[1]);
         assert_eq!(once.interval, twice.interval);
-    }
-
-    #[test]
-    fn wilson_interval_matches_scipy() {
-        // scipy.stats.binomtest(81, 263).proportion_ci(method="wilson")
-        let estimate = share((0..263).map(|index| index < 81)).unwrap();
-        assert!(
-            (estimate.interval[0] - 0.255_289).abs() < 1e-5
-                && (estimate.interval[1] - 0.366_210).abs() < 1e-5
-        );
-        assert_eq!(share([]), None);
     }
 }

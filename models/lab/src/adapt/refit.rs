@@ -1,0 +1,153 @@
+//! Refits one output of one network, moving it no further than cross-validation bears out.
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::bench::Sample;
+use super::head::{Head, Row};
+use crate::regression;
+use crate::tune::calibrate;
+
+/// How far the refit may be expected to move a photograph's log-odds. Each is tried.
+const REACHES: [f64; 4] = [0.5, 1.0, 2.0, 4.0];
+
+/// One output of one network, and the photographs to fit it to.
+pub(super) struct Task<'a> {
+    pub class: &'a str,
+    pub network: usize,
+    pub output: usize,
+    pub head: Option<&'a Head>,
+    pub samples: &'a [&'a Sample<'a>],
+    /// Each sample's fold.
+    pub folds: &'a [usize],
+}
+
+pub(super) struct Refit {
+    /// The new weights, unless the old ones did best.
+    pub row: Option<Row>,
+    /// The scale and shift that calibrate it.
+    pub line: [f64; 2],
+    /// Each sample's logit from a fit that did not see it, on which thresholds can be chosen.
+    pub unseen: Vec<f32>,
+    loss: f64,
+}
+
+impl Task<'_> {
+    pub fn run(&self) -> Refit {
+        let logit = |sample: &&Sample| sample.scored.logits[self.network][self.output];
+        let unchanged = self.calibrated(None, self.samples.iter().map(logit).collect());
+        let Some(head) = self.head.filter(|_| unchanged.line[0] > 0.0) else {
+            return unchanged;
+        };
+        let linear = Linear::new(self, head, &unchanged);
+        let folds = self.folds.iter().max().map_or(0, |last| last + 1);
+        let attempt = |&reach: &f64| {
+            let without = |fold| linear.fit(reach, |sample| self.folds[sample] != fold);
+            let rows: Vec<_> = (0..folds).map(without).collect();
+            // Through the rounded weights and the real pooling, as on the device.
+            let logit = |(sample, &fold): (&&Sample, &usize)| {
+                head.logit(&rows[fold], &sample.features[self.network])
+            };
+            let unseen = self.samples.iter().zip(self.folds).map(logit).collect();
+            self.calibrated(Some(linear.fit(reach, |_| true)), unseen)
+        };
+        let attempts: Vec<_> = REACHES.par_iter().map(attempt).collect();
+        attempts.into_iter().fold(
+            unchanged,
+            |best, other| if other.loss < best.loss { other } else { best },
+        )
+    }
+
+    /// The samples that have a label, by their place.
+    fn labelled(&self) -> impl Iterator<Item = (usize, bool)> {
+        let labels = self
+            .samples
+            .iter()
+            .map(|sample| sample.scored.photograph.label(self.class));
+        labels
+            .enumerate()
+            .filter_map(|(index, label)| Some((index, label?)))
+    }
+
+    fn calibrated(&self, row: Option<Row>, unseen: Vec<f32>) -> Refit {
+        let cases: Vec<_> = self
+            .labelled()
+            .map(|(index, label)| (unseen[index].into(), label, 1.0))
+            .collect();
+        let line = calibrate::fit(&cases);
+        let loss = |&(logit, label, _): &calibrate::Case| {
+            let odds = line[0] * logit + line[1];
+            if label { -odds } else { odds }.exp().ln_1p()
+        };
+        Refit {
+            row,
+            line,
+            unseen,
+            loss: cases.iter().map(loss).sum(),
+        }
+    }
+}
+
+/// The head near its trained weights, where a logit is linear in their change. That makes the
+/// refit a logistic regression whose prior is the pack as it is.
+struct Linear<'a> {
+    row: &'a Row,
+    /// Each case's place among the samples.
+    places: Vec<usize>,
+    /// A column for each case, less `centre`. Channels are not standardised, as that would give
+    /// most weight to those that these few photographs barely wake.
+    gradients: DMatrix<f64>,
+    centre: DVector<f64>,
+    products: DMatrix<f64>,
+    offsets: DVector<f64>,
+    labels: DVector<f64>,
+    slope: f64,
+}
+
+impl<'a> Linear<'a> {
+    fn new(task: &Task, head: &'a Head, unchanged: &Refit) -> Self {
+        let row = &head.rows[task.output];
+        let (places, labels): (Vec<_>, Vec<_>) = task
+            .labelled()
+            .map(|(place, label)| (place, f64::from(label)))
+            .unzip();
+        let gradient = |&place: &usize| {
+            DVector::from(head.gradient(row, &task.samples[place].features[task.network]))
+        };
+        let mut gradients =
+            DMatrix::from_columns(&places.par_iter().map(gradient).collect::<Vec<_>>());
+        let centre = gradients.column_mean();
+        gradients
+            .column_iter_mut()
+            .for_each(|mut case| case -= &centre);
+        let [slope, shift] = unchanged.line;
+        let offsets = places
+            .iter()
+            .map(|&place| slope * f64::from(unchanged.unseen[place]) + shift);
+        Self {
+            row,
+            products: gradients.tr_mul(&gradients),
+            gradients,
+            centre,
+            offsets: offsets.collect::<Vec<_>>().into(),
+            labels: labels.into(),
+            slope,
+            places,
+        }
+    }
+
+    fn fit(&self, reach: f64, is_seen: impl Fn(usize) -> bool) -> Row {
+        let seen: Vec<_> = (0..self.places.len())
+            .filter(|&case| is_seen(self.places[case]))
+            .collect();
+        let variance = reach * reach / self.products.diagonal().mean().max(1.0);
+        let kernel = variance * self.products.select_rows(&seen).select_columns(&seen);
+        let coefficients = regression::logistic(
+            &kernel,
+            &self.offsets.select_rows(&seen),
+            &self.labels.select_rows(&seen),
+        );
+        let change = self.gradients.select_columns(&seen) * coefficients * (variance / self.slope);
+        self.row.moved(change.as_slice(), self.centre.as_slice())
+    }
+}

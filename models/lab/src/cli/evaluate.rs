@@ -1,0 +1,56 @@
+//! `fovea-lab evaluate`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use fovea::Screener;
+use fovea::model::Pack;
+use fovea_lab::evaluate::{self, Curve, Report};
+
+use super::options::{Data, UNSEEN};
+use super::output::{self, Format};
+
+/// Screen labelled photographs with a pack, and report by source
+///
+/// Without --split, it uses test, external and unsplit photographs.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The model pack
+    pack: PathBuf,
+    #[command(flatten)]
+    data: Data,
+    #[command(flatten)]
+    format: Format,
+    /// Also write one page with the tables, curves and worst mistakes. It holds photographs
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Draw this training curve on the page: a CSV file of epoch,loss. May be repeated
+    #[arg(long, value_name = "FILE", requires = "html")]
+    curve: Vec<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let screener = Screener::new(Pack::open(&args.pack)?)?;
+    let curves = args.curve.iter().map(|path| Curve::read(path));
+    let curves = curves.collect::<Result<Vec<_>>>()?;
+    if let Some(page) = &args.html {
+        output::check(page, &[&args.pack, &args.data.path])?;
+    }
+    let photographs = args.data.read(&UNSEEN)?;
+    let classes = evaluate::classes(&screener.pack().manifest);
+    if !photographs
+        .iter()
+        .any(|row| classes.iter().any(|class| row.label(class).is_some()))
+    {
+        log::warn!(
+            "no photograph has a label for any of {}",
+            classes.join(", ")
+        );
+    }
+    let report = Report::new(&screener, &Vec::from_iter(&photographs));
+    args.format.print(&report)?;
+    match &args.html {
+        Some(page) => output::write(page, report.html(&screener, &curves)?.as_bytes()),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,240 @@
+//! Two sets of answers for the same photographs, side by side.
+
+use std::fmt::{self, Display, Formatter};
+
+use fovea::triage::{Decision, Finding};
+use serde::Serialize;
+
+use super::answer::{Answer, by_patient, by_source};
+use super::figures::TopClass;
+use crate::metrics::{self, Estimate};
+use crate::table::{Table, decimal, p_value, percent, plain};
+
+type Pair<'a> = [&'a Answer<'a>; 2];
+
+/// How two packs, or two states of one, did on each group of photographs.
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    /// What the first and the second are.
+    pub models: [String; 2],
+    /// The groups.
+    pub groups: Vec<Pairing>,
+}
+
+/// One group of photographs.
+#[derive(Debug, Serialize)]
+pub struct Pairing {
+    /// Its name.
+    pub name: String,
+    /// Each class's AUROC.
+    pub auroc: Vec<Ranking>,
+    /// Each share of right answers.
+    pub shares: Vec<Share>,
+}
+
+/// One class's AUROC, over the photographs that got a score from both.
+#[derive(Debug, Serialize)]
+pub struct Ranking {
+    /// The finding or class.
+    pub finding: String,
+    /// The first's and the second's.
+    pub values: [f64; 2],
+    /// The second's less the first's.
+    pub change: Estimate,
+}
+
+/// What a share counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    /// Right answers in eyes with the finding; for the decision, diseased eyes referred.
+    Sensitivity,
+    /// Right answers in eyes without it; for the decision, healthy eyes cleared.
+    Specificity,
+    /// Right answers in all eyes.
+    Accuracy,
+}
+
+/// One share of right answers, with McNemar's test of the difference.
+#[derive(Debug, Serialize)]
+pub struct Share {
+    /// The finding or class, or which kind of decision.
+    pub finding: String,
+    /// What is counted.
+    pub measure: Measure,
+    /// The first's and the second's.
+    pub values: [Estimate; 2],
+    /// For how many patients the first, and the second, has more right answers than the other.
+    pub better_for: [usize; 2],
+    /// The chance of so uneven a split if neither is better.
+    pub p: f64,
+}
+
+impl Comparison {
+    /// Compares by source and split. The answers are in the same order.
+    pub fn by_source(models: [String; 2], classes: &[String], answers: [&[Answer]; 2]) -> Self {
+        let pairs = answers[0].iter().zip(answers[1]);
+        let pairs = pairs.map(|(first, second)| (first.photograph, [first, second]));
+        let groups = by_source(pairs, |_| Some(String::new())).into_iter();
+        Self {
+            models,
+            groups: groups
+                .map(|(name, pairs)| Pairing::new(name, classes, &pairs))
+                .collect(),
+        }
+    }
+}
+
+impl Pairing {
+    /// Compares the answers about `classes`, and the decisions or a research pack's likeliest class.
+    pub fn new(name: String, classes: &[String], pairs: &[Pair]) -> Self {
+        let mut shares = Vec::new();
+        let mut add = |finding: &str, measure, is_right: &dyn Fn(&Answer) -> Option<bool>| {
+            shares.extend(Share::new(finding, measure, pairs, is_right));
+        };
+        for class in classes {
+            add(class, Measure::Sensitivity, &|answer| {
+                answer.is_right_about(class, true)
+            });
+            add(class, Measure::Specificity, &|answer| {
+                answer.is_right_about(class, false)
+            });
+        }
+        if pairs.iter().flatten().any(|answer| answer.is_research) {
+            add("likeliest class", Measure::Accuracy, &|answer| {
+                TopClass::case(classes, answer).map(|[truth, given]| truth == given)
+            });
+        } else {
+            add("decision", Measure::Sensitivity, &|answer| {
+                answer
+                    .photograph
+                    .needs_referral()
+                    .then_some(answer.decision == Decision::Refer)
+            });
+            add("decision", Measure::Specificity, &|answer| {
+                answer
+                    .photograph
+                    .is_healthy()
+                    .then_some(answer.decision == Decision::NoReferral)
+            });
+            add(
+                "decision, partly labelled",
+                Measure::Specificity,
+                &|answer| {
+                    let row = answer.photograph;
+                    let is_labelled = Finding::REFERABLE
+                        .iter()
+                        .any(|finding| row.label(finding.name()).is_some());
+                    let may_be_healthy =
+                        is_labelled && !row.needs_referral() && row.label("normal").is_none();
+                    may_be_healthy.then_some(answer.decision == Decision::NoReferral)
+                },
+            );
+        }
+        let auroc = classes
+            .iter()
+            .filter_map(|class| Ranking::new(class, pairs));
+        Self {
+            name,
+            auroc: auroc.collect(),
+            shares,
+        }
+    }
+}
+
+impl Ranking {
+    fn new(class: &str, pairs: &[Pair]) -> Option<Self> {
+        let cases = |[first, second]: &Pair| Some([first.case(class)?, second.case(class)?]);
+        let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, cases(pair))));
+        let both = |cases: &[[(f32, bool); 2]]| {
+            let auroc = |side: usize| {
+                metrics::auroc(&cases.iter().map(|case| case[side]).collect::<Vec<_>>())
+            };
+            Some([auroc(0)?, auroc(1)?])
+        };
+        let cases = patients.concat();
+        let positives = cases.iter().filter(|case| case[0].1).count();
+        Some(Self {
+            finding: class.into(),
+            values: both(&cases)?,
+            change: metrics::by_patient(&patients, positives, |cases| {
+                both(cases).map(|[first, second]| second - first)
+            })?,
+        })
+    }
+}
+
+impl Share {
+    /// The test counts patients, since it needs independent cases and a person's eyes are alike.
+    fn new(
+        finding: &str,
+        measure: Measure,
+        pairs: &[Pair],
+        is_right: &dyn Fn(&Answer) -> Option<bool>,
+    ) -> Option<Self> {
+        let case = |[first, second]: &Pair| Some([is_right(first)?, is_right(second)?]);
+        let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, case(pair))));
+        let share = |side: usize| metrics::share(patients.iter().flatten().map(|case| case[side]));
+        let right =
+            |cases: &[[bool; 2]], side: usize| cases.iter().filter(|case| case[side]).count();
+        let better_for = [0, 1].map(|side| {
+            patients
+                .iter()
+                .filter(|cases| right(cases, side) > right(cases, 1 - side))
+                .count()
+        });
+        Some(Self {
+            finding: finding.into(),
+            measure,
+            values: [share(0)?, share(1)?],
+            better_for,
+            p: metrics::mcnemar(better_for[0], better_for[1]),
+        })
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut rankings = Table::new(["photographs", "finding", "AUROC of A", "of B", "B less A"]);
+        let mut shares = Table::new([
+            "photographs",
+            "finding",
+            "measure",
+            "A, %",
+            "B, %",
+            "patients better by A : B",
+            "McNemar's p",
+        ]);
+        for group in &self.groups {
+            for row in &group.auroc {
+                let [first, second] = row.values.map(|auroc| format!("{auroc:.3}"));
+                rankings.push([
+                    &group.name,
+                    &row.finding,
+                    &first,
+                    &second,
+                    &decimal(Some(row.change)),
+                ]);
+            }
+            for row in &group.shares {
+                let [first, second] = row.values.map(Some).map(percent);
+                let measure = format!("{:?}", row.measure).to_lowercase();
+                let better = format!("{} : {}", row.better_for[0], row.better_for[1]);
+                shares.push([
+                    &group.name,
+                    &row.finding,
+                    &measure,
+                    &first,
+                    &second,
+                    &better,
+                    &p_value(row.p),
+                ]);
+            }
+        }
+        let [first, second] = self.models.each_ref().map(|model| plain(model));
+        write!(
+            f,
+            "A is {first}, and B is {second}. Intervals are 95%.\n{rankings}{shares}"
+        )
+    }
+}

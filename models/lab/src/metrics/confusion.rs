@@ -1,0 +1,50 @@
+//! Figures of how often the class that was given is the true one.
+
+use serde::Serialize;
+
+/// How many cases of each true class, a row each, were given each class.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Confusion(pub Vec<Vec<usize>>);
+
+impl Confusion {
+    /// Counts pairs of a true and a given class, each under `classes`.
+    pub fn new(classes: usize, cases: &[[usize; 2]]) -> Self {
+        let mut counts = vec![vec![0; classes]; classes];
+        cases
+            .iter()
+            .for_each(|&[truth, given]| counts[truth][given] += 1);
+        Self(counts)
+    }
+
+    /// How many cases are of a class, were given it, and both.
+    fn totals(&self, class: usize) -> [f64; 3] {
+        let given = self.0.iter().map(|row| row[class]).sum();
+        [self.0[class].iter().sum(), given, self.0[class][class]].map(|count| count as f64)
+    }
+
+    /// The harmonic mean of one class's precision and sensitivity, if it has cases.
+    pub fn f1(&self, class: usize) -> Option<f64> {
+        let [cases, given, right] = self.totals(class);
+        (cases > 0.0).then(|| 2.0 * right / (cases + given))
+    }
+
+    /// The mean F1 of the classes that have cases.
+    pub fn macro_f1(&self) -> Option<f64> {
+        let each: Vec<_> = (0..self.0.len())
+            .filter_map(|class| self.f1(class))
+            .collect();
+        (!each.is_empty()).then(|| each.iter().sum::<f64>() / each.len() as f64)
+    }
+
+    /// Matthews's correlation, which is 0 if every case was given one class. `None` unless two
+    /// classes have cases.
+    pub fn mcc(&self) -> Option<f64> {
+        let totals: Vec<_> = (0..self.0.len()).map(|class| self.totals(class)).collect();
+        let sum = |term: fn([f64; 3]) -> f64| totals.iter().copied().map(term).sum::<f64>();
+        let all = sum(|[cases, ..]| cases);
+        let agreement = all * sum(|[.., right]| right) - sum(|[cases, given, _]| cases * given);
+        let of_truth = all * all - sum(|[cases, ..]| cases * cases);
+        let of_given = all * all - sum(|[_, given, _]| given * given);
+        (of_truth > 0.0).then(|| agreement / (of_truth * of_given).sqrt().max(1.0))
+    }
+}
