@@ -51,7 +51,7 @@ impl Signal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Opinion {
-    /// When the first is near a threshold that could change the decision.
+    /// When the first is near a threshold that could change the decision or its urgency.
     WhenUnsure,
     /// For this photograph, whatever the first says.
     Always,
@@ -140,16 +140,17 @@ pub(super) fn second_share(manifest: &Manifest, opinion: Opinion, odds: &LogOdds
 /// How much the second opinion counts: fully within half the margin, and fading to nothing at
 /// its edge, so that no probability jumps between two copies of a photograph.
 fn doubt(manifest: &Manifest, odds: &LogOdds) -> f32 {
-    let excess = |finding: Finding| {
-        Some(odds.get(finding.name())? - log_odds(*manifest.thresholds.get(finding.name())?))
-    };
+    let excess = |name: &str| Some(odds.get(name)? - log_odds(*manifest.thresholds.get(name)?));
     // The finding furthest over its threshold decides; once one is clear, the others cannot matter.
     let deciding = Finding::REFERABLE
         .into_iter()
-        .filter_map(excess)
+        .filter_map(|finding| excess(finding.name()))
         .fold(f32::NEG_INFINITY, f32::max);
+    // A sure referral may still be unsure of its urgency.
+    let nearest = excess(Signal::SevereDr.name())
+        .map_or(deciding.abs(), |urgency| urgency.abs().min(deciding.abs()));
     match manifest.second_opinion_margin {
-        margin if margin > 0.0 => (2.0 - 2.0 * deciding.abs() / margin).clamp(0.0, 1.0),
+        margin if margin > 0.0 => (2.0 - 2.0 * nearest / margin).clamp(0.0, 1.0),
         _ => 0.0,
     }
 }
@@ -159,12 +160,16 @@ mod tests {
     use super::*;
 
     fn read(opinion: Opinion, first: [f32; 2]) -> (f32, bool) {
-        let outputs = ["amd", "glaucoma"]
-            .map(|name| serde_json::json!({"name": name, "scale": 1, "shift": 0}));
+        read_beside("glaucoma", opinion, first)
+    }
+
+    fn read_beside(other: &str, opinion: Opinion, first: [f32; 2]) -> (f32, bool) {
+        let outputs =
+            ["amd", other].map(|name| serde_json::json!({"name": name, "scale": 1, "shift": 0}));
         let manifest = serde_json::json!({
             "format": 1, "name": "test", "preprocess": [{"step": "crop_field", "size": 64}], "trained_on": [],
             "networks": [{"name": "first", "outputs": outputs}, {"name": "second", "outputs": outputs}],
-            "thresholds": {"amd": 0.5, "glaucoma": 0.5}, "second_opinion_margin": 2,
+            "thresholds": {"amd": 0.5, other: 0.5}, "second_opinion_margin": 2,
         });
         let logits = |network: usize| Ok::<_, ()>([first, [4.0, -9.0]][network].to_vec());
         let reading =
@@ -184,6 +189,12 @@ mod tests {
         assert!(near(read(Opinion::WhenUnsure, [-3.0, -9.0]), (-3.0, false)));
         assert!(near(read(Opinion::WhenUnsure, [-0.5, 5.0]), (-0.5, false)));
         assert!(near(read(Opinion::Always, [-3.0, -9.0]), (0.5, true)));
+    }
+
+    #[test]
+    fn a_sure_referral_gets_a_second_opinion_only_if_its_urgency_is_unsure() {
+        let is_asked = |severe| read_beside("severe_dr", Opinion::WhenUnsure, [6.0, severe]).1;
+        assert_eq!([-5.0, 0.5, 5.0].map(is_asked), [false, true, false]);
     }
 
     #[test]
