@@ -9,6 +9,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{Mode, OFlags};
 use serialport::TTYPort;
 
 use crate::outage::Outage;
@@ -75,6 +76,22 @@ impl Serial {
         lines.push_back(format!("{line}\r\n"));
         self.0.filled.notify_one();
     }
+}
+
+/// Checks that a port could be used, without changing its settings or taking its input.
+pub fn probe(device: &Path) -> io::Result<()> {
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::NONBLOCK;
+    if !rustix::termios::isatty(rustix::fs::open(device, flags, Mode::empty())?) {
+        return Err(io::Error::other("it is not a serial port"));
+    }
+    // A Pi comes with a login prompt on its port, which would answer the commands itself.
+    let consoles = std::fs::read_to_string("/sys/class/tty/console/active").unwrap_or_default();
+    let device = device.canonicalize()?;
+    let is_this = |name| Path::new("/dev").join(name) == device;
+    if consoles.split_whitespace().any(is_this) {
+        return Err(io::Error::other("it is the system's console"));
+    }
+    Ok(())
 }
 
 fn open(device: &Path, baud: u32) -> io::Result<TTYPort> {

@@ -11,14 +11,13 @@ use fovea::capture::{self, read_file};
 use fovea::model::{Model, Pack};
 use fovea::preprocess::Fundus;
 use fovea::quality::Measures;
+use fovea::station::SAMPLE;
 use fovea::triage::Decision;
 use fovea::{Opinion, Screener};
 use serde::Serialize;
 
 use super::engine::Engine;
 use super::files;
-
-const SAMPLE: &[u8] = include_bytes!("../../samples/retina.jpg");
 
 /// Time each stage of screening on this machine, and measure the peak memory
 ///

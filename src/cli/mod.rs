@@ -16,7 +16,7 @@ use log::LevelFilter;
 /// Fovea is a screening aid, not a certified medical device.
 #[derive(Parser)]
 #[command(version)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Log more detail to standard error

@@ -28,7 +28,16 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub(super) fn new(config: &Config, store: &Store) -> Result<Self, StoreError> {
+    pub(super) fn new(config: &Config) -> Self {
+        Self {
+            trust: config.clock,
+            zone: config.time_zone.clone().unwrap_or_else(TimeZone::system),
+            boot_time: None,
+        }
+    }
+
+    /// With the time that the worker set, if the power has stayed on since.
+    pub(super) fn resume(config: &Config, store: &Store) -> Result<Self, StoreError> {
         let stored = boot_id()
             .map(|boot| store.boot_time(&boot))
             .transpose()?
@@ -36,9 +45,8 @@ impl Clock {
         let boot_time =
             stored.and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
         Ok(Self {
-            trust: config.clock,
-            zone: config.time_zone.clone().unwrap_or_else(TimeZone::system),
             boot_time,
+            ..Self::new(config)
         })
     }
 

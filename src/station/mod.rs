@@ -2,11 +2,14 @@
 
 mod clock;
 mod config;
+pub mod doctor;
 mod intake;
 mod keyboard;
 mod machine;
+mod model;
 mod rig;
 mod runtime;
+mod self_test;
 mod stick;
 
 pub use config::{Config, ConfigError};
@@ -15,3 +18,4 @@ pub use machine::{
     StickTask,
 };
 pub use runtime::run;
+pub use self_test::SAMPLE;

@@ -3,11 +3,12 @@
 //! This thread waits for nothing but the card. All else has a thread of its own.
 
 use std::convert::Infallible;
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use fovea_board::clock::since_boot;
 use fovea_board::display::{Display, Kind};
 use fovea_board::input::{self, Input};
@@ -16,6 +17,7 @@ use fovea_board::watchdog;
 
 use super::clock::Clock;
 use super::intake::{Intake, Order};
+use super::model::check_is_for_patients;
 use super::rig::Rig;
 use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, stick};
 use crate::model::Pack;
@@ -37,13 +39,10 @@ pub(super) enum Message {
 }
 
 /// Runs a station until the process is killed, which is safe at any moment.
-pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
-    ensure!(
-        !pack.is_research(),
-        "{} is a research pack, which must not be used on patients",
-        pack.id()
-    );
-    // A bad language file stops the station only once the display can say so.
+///
+/// `model` overrides the [station's own pack](Config::pack).
+pub fn run(mut config: Config, model: Option<&Path>) -> anyhow::Result<Infallible> {
+    // A bad language file or pack stops the station only once the display can say so.
     let (language, loaded) = match config.language() {
         Ok(language) => (language, Ok(())),
         Err(error) => (Language::english(), Err(error.into())),
@@ -81,7 +80,8 @@ pub fn run(mut config: Config, pack: Pack) -> anyhow::Result<Infallible> {
     // A panel keeps its last picture through a restart, and that may be someone's result.
     display.show(Screen::new(Sign::Working, Phrase::Working));
     let Err(error) = loaded
-        .and_then(|()| Runtime::start(config, pack, &display))
+        .and_then(|()| Ok(config.pack(model)?))
+        .and_then(|pack| Runtime::start(config, pack, &display))
         .and_then(|(runtime, inbox)| runtime.serve(&inbox));
     display.show(Screen::new(Sign::Fault, Phrase::Stopped).with(Phrase::CallForHelp));
     display.close();
@@ -110,6 +110,7 @@ impl<'a> Runtime<'a> {
         pack: Pack,
         display: &'a Display<Screen>,
     ) -> anyhow::Result<(Self, Receiver<Message>)> {
+        check_is_for_patients(&pack)?;
         let store = Store::create(&config.data)
             .with_context(|| format!("records in {}", config.data.display()))?;
         let setup = Setup {
@@ -129,7 +130,7 @@ impl<'a> Runtime<'a> {
         };
         let (station, clock) = (
             Station::resume(rules, store.open_day()?),
-            Clock::new(&config, &store)?,
+            Clock::resume(&config, &store)?,
         );
         let (outbox, inbox) = mpsc::sync_channel(64);
         let intake = Intake::spawn(&config, Screener::new(pack)?, outbox.clone())?;

@@ -12,9 +12,15 @@ use crate::record::{DayFilter, Store};
 /// In a day's folder, says that the day was closed when it was written, and so cannot change.
 const CLOSED_MARK: &str = "closed";
 
+impl Config {
+    pub(super) fn find_stick(&self) -> Option<Stick> {
+        let others = [&self.watch[..], std::slice::from_ref(&self.data)].concat();
+        Stick::at(&self.stick, &others)
+    }
+}
+
 pub(super) fn carry_out(task: StickTask, config: &Config) -> StickResult {
-    let others = [&config.watch[..], std::slice::from_ref(&config.data)].concat();
-    let Some(stick) = Stick::at(&config.stick, &others) else {
+    let Some(stick) = config.find_stick() else {
         return StickResult::NoStick;
     };
     let written = write(task, stick.path(), config);

@@ -1,6 +1,7 @@
 //! Camp days played against the real binary.
 
 mod camp;
+mod doctor;
 #[path = "../screen/encode.rs"]
 #[allow(dead_code, reason = "the screening tests use the rest")]
 mod encode;

@@ -105,9 +105,11 @@ fn a_referral_names_its_model_and_thresholds_and_can_get_a_second_opinion() {
 
 #[test]
 fn a_research_pack_or_a_second_station_is_refused() {
-    let camp = Camp::running("");
+    let mut camp = Camp::new("");
     write(&camp.path("own.fovea"), &pack::for_research());
     camp.fails(&["run", "--model", "own.fovea"], "research pack");
+    camp.shows(&["STATION STOPPED"]);
+    camp.start();
     camp.fails(&["run", "--model", "test.fovea"], "already running");
 }
 

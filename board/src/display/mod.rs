@@ -9,11 +9,13 @@ mod spi;
 mod terminal;
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 pub use frame::{Frame, Shape};
+use rustix::fs::{Access, access};
 pub use settings::{Kind, Settings};
 
 use crate::outage::Outage;
@@ -38,14 +40,41 @@ fn open(settings: &Settings) -> io::Result<Box<dyn Panel>> {
     Ok(match settings.kind {
         Kind::Auto if io::stdout().is_terminal() => Box::new(terminal::Terminal),
         Kind::Terminal => Box::new(terminal::Terminal),
-        Kind::Auto | Kind::Framebuffer => Box::new(framebuffer::Framebuffer::open(
-            settings.device_or("/dev/fb0"),
-        )?),
+        Kind::Auto | Kind::Framebuffer => {
+            Box::new(framebuffer::Framebuffer::open(settings.device())?)
+        }
         Kind::St7789 | Kind::Ili9341 => spi::open(settings)?,
         Kind::Ssd1306 => oled::open(settings)?,
         Kind::Png => Box::new(png::Png::open(settings)?),
         Kind::None => return Err(io::ErrorKind::Unsupported.into()),
     })
+}
+
+/// Says what panel there is, without touching its picture. `Auto` is taken as a service takes it.
+pub fn probe(settings: &Settings) -> io::Result<String> {
+    let device = settings.device();
+    let naming = |path: &Path, error| io::Error::other(format!("{}: {error}", path.display()));
+    let found = match settings.kind {
+        Kind::None => return Ok("turned off".into()),
+        Kind::Terminal => return Ok("the terminal".into()),
+        Kind::Png => return Ok("PNG files".into()),
+        Kind::Auto | Kind::Framebuffer => {
+            let size = framebuffer::Framebuffer::open(device)?.shape().size;
+            format!("shows {}×{}", size.width, size.height)
+        }
+        Kind::Ssd1306 => {
+            oled::probe(settings).map_err(|error| naming(device, error))?;
+            "has a panel that answers".into()
+        }
+        Kind::St7789 | Kind::Ili9341 => {
+            for path in [device, &settings.gpio_chip] {
+                access(path, Access::READ_OK | Access::WRITE_OK)
+                    .map_err(|error| naming(path, error.into()))?;
+            }
+            "is there; an SPI panel cannot answer, so look at it".into()
+        }
+    };
+    Ok(format!("{} {found}", device.display()))
 }
 
 /// A display that shows the latest `Scene` it was given, whenever its panel is there.

@@ -16,9 +16,17 @@ struct Oled<Bus>(
 
 pub(super) fn open(settings: &Settings) -> io::Result<Box<dyn Panel>> {
     Ok(Box::new(Oled::new(
-        I2cdev::new(settings.device_or("/dev/i2c-1"))?,
+        I2cdev::new(settings.device())?,
         settings,
     )?))
+}
+
+/// Sends the command that does nothing, which only a panel acknowledges.
+pub(super) fn probe(settings: &Settings) -> io::Result<()> {
+    const NO_OPERATION: [u8; 2] = [0x00, 0xe3];
+    I2cdev::new(settings.device())?
+        .write(settings.i2c_address, &NO_OPERATION)
+        .map_err(driver_error)
 }
 
 impl<Bus: I2c> Oled<Bus> {

@@ -15,7 +15,7 @@ pub(super) struct Png {
 
 impl Png {
     pub(super) fn open(settings: &Settings) -> io::Result<Self> {
-        let folder = settings.device_or(".").to_owned();
+        let folder = settings.device().to_owned();
         create_private_folder(&folder)?;
         let (width, height) = settings.size.unwrap_or((320, 240));
         Ok(Self {

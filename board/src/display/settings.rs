@@ -112,7 +112,14 @@ impl Settings {
         }
     }
 
-    pub(super) fn device_or(&self, usual: &'static str) -> &Path {
+    /// The configured device, or the usual one for this kind of panel.
+    pub(super) fn device(&self) -> &Path {
+        let usual = match self.kind {
+            Kind::Auto | Kind::Framebuffer => "/dev/fb0",
+            Kind::St7789 | Kind::Ili9341 => "/dev/spidev0.0",
+            Kind::Ssd1306 => "/dev/i2c-1",
+            Kind::Png | Kind::Terminal | Kind::None => ".",
+        };
         self.device.as_deref().unwrap_or(Path::new(usual))
     }
 }

@@ -34,8 +34,7 @@ struct SpiPanel {
 }
 
 pub(super) fn open(settings: &Settings) -> io::Result<Box<dyn Panel>> {
-    let mut bus =
-        SpidevDevice::open(settings.device_or("/dev/spidev0.0")).map_err(io::Error::other)?;
+    let mut bus = SpidevDevice::open(settings.device()).map_err(io::Error::other)?;
     // Mode 3 also suits the ST7789 modules that have no chip-select pin.
     let mode = if settings.kind == Kind::St7789 {
         SpiModeFlags::SPI_MODE_3

@@ -40,7 +40,7 @@ pub fn spawn<B: Copy + Send + 'static>(
         let mut readers: HashMap<PathBuf, JoinHandle<()>> = HashMap::new();
         loop {
             readers.retain(|_, reader| !reader.is_finished());
-            for device in places.iter().flat_map(|place| devices_at(place)) {
+            for device in devices(&places) {
                 readers.entry(device).or_insert_with_key(|device| {
                     let (device, buttons, receive) =
                         (device.clone(), buttons.clone(), receive.clone());
@@ -50,6 +50,11 @@ pub fn spawn<B: Copy + Send + 'static>(
             thread::sleep(Duration::from_secs(1));
         }
     });
+}
+
+/// The devices that are now among `places`.
+pub fn devices(places: &[PathBuf]) -> Vec<PathBuf> {
+    places.iter().flat_map(|place| devices_at(place)).collect()
 }
 
 fn devices_at(place: &Path) -> Vec<PathBuf> {

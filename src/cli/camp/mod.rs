@@ -1,7 +1,9 @@
 //! The commands of a camp day.
 
 mod backup;
+mod doctor;
 mod export;
+mod install_model;
 mod run;
 
 use std::path::PathBuf;
@@ -21,6 +23,13 @@ pub enum Command {
     Restore(backup::Args),
     /// Delete the photographs of closed days that a backup holds; their records stay
     Purge(backup::Args),
+    /// Check the model, display, serial port, camera, storage and clock, and say how to mend each
+    ///
+    /// It can run beside the station. The exit status is 1 if any part failed; a warning is not a
+    /// failure.
+    Doctor(run::Args),
+    /// Verify a model pack and make it the station's; a bad one leaves the old in use
+    InstallModel(install_model::Args),
 }
 
 /// The options that find a station's records.
@@ -51,5 +60,7 @@ pub fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Backup(args) => backup::back_up(args),
         Command::Restore(args) => backup::restore(args),
         Command::Purge(args) => backup::purge(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::InstallModel(args) => install_model::run(args),
     }
 }

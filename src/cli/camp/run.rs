@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use fovea::station::Config;
 use fovea_board::display::Kind;
 
 use super::Place;
@@ -33,19 +34,30 @@ fn display(text: &str) -> Result<(Kind, Option<PathBuf>), serde::de::value::Erro
     Ok((kind.parse()?, device))
 }
 
+impl Args {
+    /// The configuration with these options over it, and the options for the model.
+    pub fn into_parts(self) -> (anyhow::Result<Config>, Engine) {
+        let config = self.place.config().map(|mut config| {
+            if !self.watch.is_empty() {
+                config.watch = self.watch;
+            }
+            config.serial.device = self.serial.unwrap_or(config.serial.device);
+            if let Some((kind, device)) = self.display {
+                // The configured device is another kind of panel's.
+                let configured = config
+                    .display
+                    .device
+                    .filter(|_| [kind, Kind::Auto].contains(&config.display.kind));
+                (config.display.kind, config.display.device) = (kind, device.or(configured));
+            }
+            config
+        });
+        (config, self.engine)
+    }
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut config = args.place.config()?;
-    if !args.watch.is_empty() {
-        config.watch = args.watch;
-    }
-    config.serial.device = args.serial.unwrap_or(config.serial.device);
-    if let Some((kind, device)) = args.display {
-        // The configured device is another kind of panel's.
-        let configured = config
-            .display
-            .device
-            .filter(|_| [kind, Kind::Auto].contains(&config.display.kind));
-        (config.display.kind, config.display.device) = (kind, device.or(configured));
-    }
-    match fovea::station::run(config, args.engine.start()?)? {}
+    let (config, engine) = args.into_parts();
+    engine.start_threads()?;
+    match fovea::station::run(config?, engine.model.as_deref())? {}
 }

@@ -25,6 +25,7 @@ use folders::{Folders, Sighting};
 use fovea_board::clock::since_boot;
 pub(super) use names::Pattern;
 use queue::{Origin, Queue};
+pub(super) use reporter::RESERVE;
 use reporter::Reporter;
 
 use super::runtime::Message;

@@ -12,7 +12,7 @@ use crate::station::runtime::Message;
 use crate::station::{Config, Event, Fault};
 
 /// Left free for corrections, closing the day and SQLite's log.
-const RESERVE: u64 = 16 << 20;
+pub(in crate::station) const RESERVE: u64 = 16 << 20;
 
 pub(super) struct Reporter {
     outbox: SyncSender<Message>,
