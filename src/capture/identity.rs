@@ -1,8 +1,16 @@
 //! The patient and eye that a file's name gives. An unclear name gives neither.
 
+use std::fs::DirEntry;
+use std::io;
 use std::path::Path;
 
 use crate::Eye;
+
+/// Four of each eye. A folder with more is likelier to hold several people.
+const MOST_EXPORTED: usize = 8;
+/// Words that name a folder after many people, not one.
+const GROUPS: &str = "backup batch camp centre center clinic export eyecamp hospital images \
+    patients phc photos school screening session site village ward";
 
 /// Whose eye a photograph shows, as far as one source says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,20 +47,52 @@ impl Identity {
             eye: eye_named_in(&stem[prefix.len()..]),
         }
     }
+
+    /// The ID of a `Name_ID_Date` folder with these `entries`, if it is one patient's export.
+    ///
+    /// `Camp_101_20260602` has that shape too, so the name is not enough. An export holds a few
+    /// JPEGs whose names say nothing, its PDF report, and nothing else.
+    pub fn patient_of_export(
+        folder: &str,
+        entries: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Option<String> {
+        let id = id_in_export_name(folder)?;
+        let (mut photographs, mut reports) = (0, 0);
+        for entry in entries {
+            let name = entry.as_ref().to_string_lossy().to_lowercase();
+            let is_silent = Self::from_path(name.as_ref()) == Self::default();
+            match name.rsplit_once('.').map(|(_, extension)| extension) {
+                _ if name.starts_with('.') || ["thumbs.db", "desktop.ini"].contains(&&*name) => {}
+                _ if name.contains('/') => return None,
+                Some("pdf") if reports < MOST_EXPORTED => reports += 1,
+                Some("jpg" | "jpeg") if is_silent && photographs < MOST_EXPORTED => {
+                    photographs += 1
+                }
+                _ => return None,
+            }
+        }
+        (reports > 0).then(|| id.to_owned())
+    }
 }
 
-/// The ID in the `Name_ID_Date` folder of an unpacked export, which never names the eye.
-///
-/// A folder such as `Camp_101_20260602` looks the same, so this labels a result and must not be
-/// used to join photographs into a visit unless the folder is known to come from an export.
+/// The ID of the unpacked [export](Identity::patient_of_export) that a file is in.
 pub fn patient_of_export_folder(path: &Path) -> Option<String> {
-    let mut parts = folder_name(path)?.rsplitn(3, '_');
+    let folder = folder_name(path).filter(|folder| id_in_export_name(folder).is_some())?;
+    // An entry that cannot be read has no name here, and so spoils the folder.
+    let name = |entry: io::Result<DirEntry>| entry.map(|entry| entry.file_name());
+    let entries = path.parent()?.read_dir().ok()?;
+    Identity::patient_of_export(folder, entries.map(|entry| name(entry).unwrap_or_default()))
+}
+
+fn id_in_export_name(folder: &str) -> Option<&str> {
+    let mut parts = folder.rsplitn(3, '_');
     let (date, id, name) = (parts.next()?, parts.next()?, parts.next()?);
     let is_date = date.chars().all(|c| c.is_ascii_digit() || "-.".contains(c))
         && date.chars().filter(char::is_ascii_digit).count() == 8;
     let is_name = name.chars().any(char::is_alphabetic) && !has_digit(name);
-    let is_export = is_date && is_name && id.len() >= 3 && has_digit(id);
-    (is_export && Identity::from_path(path) == Identity::default()).then(|| id.to_owned())
+    let is_group = |word: &str| GROUPS.split(' ').any(|of| word.eq_ignore_ascii_case(of));
+    let is_person = is_name && !folder.split(|c: char| !c.is_alphabetic()).any(is_group);
+    (is_date && is_person && id.len() >= 3 && has_digit(id)).then_some(id)
 }
 
 fn folder_name(path: &Path) -> Option<&str> {
@@ -115,19 +155,31 @@ mod tests {
     }
 
     #[test]
-    fn export_folders_give_the_id_and_never_the_name() {
-        for (path, patient) in [
-            ("First Last_MR1043_2026-06-02/1.jpg", Some("MR1043")),
-            ("First_Last_1043_02062026/1.jpg", Some("1043")),
-            ("Camp_3_20260602/1.jpg", None),
-            ("Camp_101_20260602/7_left.jpg", None),
-            ("holiday_photos_2026/1.jpg", None),
+    fn only_one_persons_export_gives_an_id() {
+        const PERSON: &str = "First Last_MR1043_2026-06-02";
+        let export = "1.jpg 2.JPEG report.PDF ._1.jpg Thumbs.db";
+        for (folder, entries, patient) in [
+            (PERSON, export, Some("MR1043")),
+            ("First_Last_1043_02062026", export, Some("1043")),
+            ("Campbell_1043_02062026", export, Some("1043")),
+            ("Camp_101_20260602", export, None),
+            ("North PHC_101_20260602", export, None),
+            ("North_Camp101_20260602", export, None),
+            ("Pune_3_20260602", export, None),
+            ("holiday_snaps_2026", export, None),
+            ("Pune_101_20260602", "1.jpg 2.jpg", None),
+            (
+                PERSON,
+                &format!("{}a.pdf", "1.jpg ".repeat(8)),
+                Some("MR1043"),
+            ),
+            (PERSON, &format!("{}a.pdf", "1.jpg ".repeat(9)), None),
+            (PERSON, "1.jpg 7_left.jpg report.pdf", None),
+            (PERSON, "1.jpg more/1.jpg report.pdf", None),
+            (PERSON, "1.jpg roster.csv report.pdf", None),
         ] {
-            assert_eq!(
-                patient_of_export_folder(Path::new(path)).as_deref(),
-                patient,
-                "{path}"
-            );
+            let found = Identity::patient_of_export(folder, entries.split(' '));
+            assert_eq!(found.as_deref(), patient, "{folder}: {entries}");
         }
     }
 }

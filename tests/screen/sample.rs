@@ -11,7 +11,7 @@ use fovea::{Eye, EyeSource};
 use image::imageops;
 
 use crate::encode::{Dicom, PATIENT, jpeg};
-use crate::harness::{SAMPLE, picture, referable_dr, sample, screen, screen_files};
+use crate::harness::{SAMPLE, picture, referable_dr, sample, screen, screen_files, write};
 use crate::kinds;
 
 #[test]
@@ -77,7 +77,6 @@ fn a_tag_outranks_a_name_and_a_name_outranks_the_network() {
             "7-1_/7-1_Retina_OS_20260602_121802.dcm",
             Dicom::jpeg(&left).with_element(nested).bytes(),
         ),
-        ("First Last_MR1043_2026-06-02/1.jpg", jpeg(&left)),
     ]);
     let identities: Vec<_> = results
         .iter()
@@ -90,9 +89,23 @@ fn a_tag_outranks_a_name_and_a_name_outranks_the_network() {
             (None, Eye::Right, EyeSource::Model),
             (Some("7-1"), Eye::Right, EyeSource::Name),
             (Some(PATIENT), Eye::Right, EyeSource::Dicom),
-            (Some("MR1043"), Eye::Left, EyeSource::Model),
         ]
     );
+}
+
+#[test]
+fn a_folder_names_the_patient_only_if_it_is_one_persons_export() {
+    let root = tempfile::tempdir().unwrap();
+    for folder in ["Camp_101", "First Last_MR1043", "Pune_102"] {
+        let folder = root.path().join(format!("{folder}_2026-06-02"));
+        write(&folder, "1.jpg", &jpeg(&sample()));
+        if !folder.ends_with("Pune_102_2026-06-02") {
+            write(&folder, "report.pdf", b"%PDF");
+        }
+    }
+    let results = screen(&[root.path()]);
+    let patients: Vec<_> = results.iter().map(|r| r.patient.as_deref()).collect();
+    assert_eq!(patients, [None, Some("MR1043"), None]);
 }
 
 #[test]

@@ -131,6 +131,25 @@ fn a_zip_export_gives_the_id_and_keeps_the_name_out_of_the_log() {
 }
 
 #[test]
+fn a_zipped_folder_that_only_looks_like_an_export_joins_nobody() {
+    let mut camp = Camp::running("");
+    camp.wire.ask("NEXT");
+    let folders = zip(&[
+        ("Camp_101_20260602/1.jpg", right()),
+        ("Camp_101_20260602/summary.pdf", b"%PDF".into()),
+        ("Pune_102_20260602/1.jpg", right()),
+        ("Pune_102_20260602/2.jpg", left()),
+        ("Test Person_103_20260602/1.jpg", left()),
+        ("Test Person_103_20260602/report.pdf", b"%PDF".into()),
+    ]);
+    camp.shoot("folders.zip", &folders);
+    for photo in 1..=3 {
+        camp.wire.expect_photo(&format!("UNASSIGNED photo={photo}"));
+    }
+    camp.wire.expect_photo("RESULT photo=4 patient=103");
+}
+
+#[test]
 fn a_zip_that_is_damaged_or_past_a_limit_is_refused_once_with_the_cause() {
     let mut camp = Camp::running("");
     let small = zip(&[("a.jpg", left())]);

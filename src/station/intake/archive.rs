@@ -10,7 +10,7 @@ use zip::result::ZipError;
 
 use super::examiner::{Examiner, Setback, Source};
 use super::file::{HEAD_BYTES, Kind, is_clutter};
-use crate::capture::{CaptureError, MAX_BYTES};
+use crate::capture::{CaptureError, Identity, MAX_BYTES};
 
 const MAX_ENTRIES: usize = 10_000;
 /// Photographs hardly compress, so an archive may grow only this many times over one file's limit.
@@ -72,7 +72,8 @@ pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Se
         .collect();
     names.retain(|(name, _)| !name.ends_with('/') && !is_clutter(Path::new(name)));
     names.sort();
-    for (name, index) in names {
+    for (name, index) in &names {
+        let (index, exported_for) = (*index, exported_for(name, &names));
         let within = |archive: &Path| PathBuf::from(format!("{}/{name}", archive.display()));
         let entry = Source {
             path: &within(source.path),
@@ -82,6 +83,7 @@ pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Se
             state: None,
             is_settled: true,
             archive: Some(source.sample),
+            exported_for: exported_for.as_deref(),
         };
         if examiner.store.knows_file(entry.sample)? {
             continue;
@@ -94,6 +96,16 @@ pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Se
     }
     examiner.store.note_file(source.sample, source.sample)?;
     Ok(examiner.store.pass_over(source.sample)?)
+}
+
+/// The patient whose export holds the entry `name`, among the archive's sorted `names`.
+fn exported_for(name: &str, names: &[(String, usize)]) -> Option<String> {
+    let prefix = &name[..name.rfind('/').map_or(0, |slash| slash + 1)];
+    let first = names.partition_point(|(other, _)| other.as_str() < prefix);
+    let entries = names[first..]
+        .iter()
+        .map_while(|(other, _)| other.strip_prefix(prefix));
+    Identity::patient_of_export(Path::new(prefix).file_name()?.to_str()?, entries)
 }
 
 fn open<'a>(source: &Source, allowance: &'a Cell<u64>) -> Result<Archive<'a>, ArchiveError> {

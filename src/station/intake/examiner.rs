@@ -59,6 +59,8 @@ pub(super) struct Source<'a> {
     pub(super) is_settled: bool,
     /// The sample of the archive that holds it.
     pub(super) archive: Option<Digest>,
+    /// The patient whose export, within that archive, holds it.
+    pub(super) exported_for: Option<&'a str>,
 }
 
 impl Source<'_> {
@@ -183,7 +185,7 @@ impl Examiner {
             &mut screening,
             &self.patterns,
             source.relative,
-            source.archive.is_some(),
+            source.exported_for,
         );
         log::debug!(
             "screened in {:.0} ms: {}",

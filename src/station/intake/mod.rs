@@ -247,6 +247,7 @@ impl Worker {
             state: Some(state),
             is_settled,
             archive: None,
+            exported_for: None,
         };
         match kind {
             Kind::Archive => archive::examine(&mut self.examiner, &source),

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use crate::capture::{Identity, patient_of_export_folder};
+use crate::capture::Identity;
 use crate::{Eye, EyeSource, Screening};
 
 const GROUPS: [&str; 3] = ["patient", "eye", "study"];
@@ -75,14 +75,14 @@ pub(super) fn identify(
     screening: &mut Screening,
     patterns: &[Pattern],
     relative: &Path,
-    is_in_archive: bool,
+    exported_for: Option<&str>,
 ) {
     let named = Identity::from_path(Path::new(&screening.file)).patient;
     let tagged = screening
         .patient
         .take()
         .filter(|patient| Some(patient) != named.as_ref());
-    let exported = patient_of_export_folder(relative).filter(|_| is_in_archive);
+    let exported = exported_for.map(String::from);
     let candidates = [tagged, find(patterns, "patient", relative), named, exported];
     screening.patient = candidates
         .into_iter()
