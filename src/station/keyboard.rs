@@ -19,6 +19,12 @@ pub(super) fn is_in_use(config: &Config) -> bool {
         && matches!(config.display.kind, Kind::Auto | Kind::Terminal)
 }
 
+/// Whether keys are going to a login on another console than the service's own.
+pub(super) fn is_at_another_console() -> bool {
+    let in_front = std::fs::read_to_string("/sys/class/tty/tty0/active");
+    matches!((std::env::var("FOVEA_CONSOLE"), in_front), (Ok(own), Ok(front)) if front.trim() != own)
+}
+
 pub(super) fn spawn(outbox: SyncSender<Message>) {
     std::thread::spawn(move || {
         for line in io::stdin().lines().map_while(Result::ok) {

@@ -146,6 +146,11 @@ impl<'a> Runtime<'a> {
             move |input| {
                 let command = match input {
                     Input::Button(button) => Command::Press(button),
+                    // A password must not be stored. It may have been a scan, though, so it is
+                    // refused like any bad ID, and the last patient is no longer in the chair.
+                    Input::Line(_) if keyboard::is_at_another_console() => {
+                        Command::Id(String::new())
+                    }
                     Input::Line(id) => Command::Id(id),
                 };
                 let _ = to_station.send(Message::Event(Event::Worker(command)));
