@@ -95,7 +95,8 @@ impl Layout {
     fn write(&self, frame: &Frame, device: &File) -> io::Result<()> {
         let ([width, height], [left, top]) = (self.mode.size, self.mode.pan);
         let (zoom, pixel_bytes) = (self.zoom(), self.mode.bits_per_pixel / 8);
-        let mut line = Vec::new();
+        let pitch = self.line_length as usize;
+        let (mut line, mut lines) = (Vec::new(), Vec::with_capacity(pitch * height as usize));
         for y in 0..height {
             if y % zoom == 0 {
                 line.clear();
@@ -107,12 +108,13 @@ impl Layout {
                     line.extend(&self.pack(colour).to_le_bytes()[..pixel_bytes as usize]);
                 }
             }
-            device.write_all_at(
-                &line,
-                u64::from(top + y) * u64::from(self.line_length) + u64::from(left * pixel_bytes),
-            )?;
+            lines.resize(pitch * y as usize, 0);
+            lines.extend(&line);
         }
-        Ok(())
+        // All at once: a DRM driver's framebuffer takes a write of one whole line to change nothing,
+        // and goes on showing the last picture.
+        let start = u64::from(top) * u64::from(self.line_length) + u64::from(left * pixel_bytes);
+        device.write_all_at(&lines, start)
     }
 }
 
