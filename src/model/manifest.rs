@@ -11,6 +11,9 @@ use crate::triage::Finding;
 /// The pack format that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 2;
 
+/// No calibration comes near this.
+const LARGEST: f32 = 1e6;
+
 /// Everything in a pack but its graphs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -104,6 +107,16 @@ impl Manifest {
                     network.name
                 ));
             }
+        }
+        // An overflow would make a score NaN, which is under every threshold and clears the eye.
+        let outputs = self.networks.iter().flat_map(|network| &network.outputs);
+        let mut numbers = outputs
+            .flat_map(|output| [output.scale, output.shift])
+            .chain([self.second_opinion_margin]);
+        if !numbers.all(|number| number.abs() <= LARGEST) {
+            return Err(format!(
+                "a scale, a shift or the margin is beyond {LARGEST}"
+            ));
         }
         if self.thresholds.is_empty() {
             return Err("it has no thresholds".into());

@@ -90,6 +90,10 @@ fn an_unsound_pack_is_refused_by_name() {
             "takes a close look but has no output disc",
         ),
         (
+            changed(|manifest| manifest.networks[0].outputs[0].scale = f32::MAX),
+            "is beyond 1000000",
+        ),
+        (
             Pack::write(&shipped.manifest, &[b"graph", b"graph"]).unwrap(),
             "does not load",
         ),
