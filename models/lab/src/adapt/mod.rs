@@ -131,7 +131,7 @@ impl Display for Adaptation {
             write!(
                 f,
                 "\nB misses more cases than A for: {}. A higher --sensitivity gives up fewer.",
-                fallen.join(", ")
+                fallen.join("; ")
             )?;
         }
         Ok(())

@@ -45,11 +45,21 @@ impl Task<'_> {
             let without = |fold| linear.fit(reach, |sample| self.folds[sample] != fold);
             let rows: Vec<_> = (0..folds).map(without).collect();
             // Through the rounded weights and the real pooling, as on the device.
-            let logit = |(sample, &fold): (&&Sample, &usize)| {
-                head.logit(&rows[fold], &sample.features[self.network])
-            };
-            let unseen = self.samples.iter().zip(self.folds).map(logit).collect();
-            self.calibrated(Some(linear.fit(reach, |_| true)), unseen)
+            let logit =
+                |row: &Row, sample: &Sample| head.logit(row, &sample.features[self.network]);
+            let samples = self.samples.iter().zip(self.folds);
+            let unseen: Vec<_> = samples
+                .map(|(sample, &fold)| logit(&rows[fold], sample))
+                .collect();
+            // Pooling is convex, so the last fit, which moves furthest, also raises every logit most.
+            let row = linear.fit(reach, |_| true);
+            let rises = self
+                .samples
+                .iter()
+                .zip(&unseen)
+                .map(|(sample, unseen)| logit(&row, sample) - unseen);
+            let rise = rises.sum::<f32>() / unseen.len() as f32;
+            self.calibrated(Some(row), unseen.iter().map(|logit| logit + rise).collect())
         };
         let attempts: Vec<_> = REACHES.par_iter().map(attempt).collect();
         attempts.into_iter().fold(

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use fovea::model::Signal;
 use fovea::triage::{Decision, Finding};
 use serde::Serialize;
 
@@ -110,6 +111,10 @@ impl Pairing {
                     .photograph
                     .needs_referral()
                     .then_some(answer.decision == Decision::Refer)
+            });
+            add("decision, severe DR", Measure::Sensitivity, &|answer| {
+                let is_severe = answer.photograph.label(Signal::SevereDr.name())?;
+                is_severe.then_some(answer.decision == Decision::Refer)
             });
             add("decision", Measure::Specificity, &|answer| {
                 answer

@@ -13,16 +13,16 @@ use crate::work;
 
 const CROP: u32 = 128;
 const SIDE: u32 = 32;
-/// Two fingerprints that correlate this well are of one photograph.
-const ALIKE: f32 = 0.97;
+/// Two fingerprints that correlate this well are of one photograph. Different eyes stay under 0.7.
+const ALIKE: f32 = 0.85;
 
 /// Leaves the vessels, which no two eyes share, and takes out the lighting, which all do.
 static DETAIL: LazyLock<Preprocessing> = LazyLock::new(|| {
     let steps = vec![
         Step::CropField { size: CROP },
         Step::Flatten {
-            sigma: 0.03,
-            gain: 1500.0,
+            sigma: 0.06,
+            gain: 1000.0,
         },
     ];
     steps.try_into().expect("the steps are valid")
@@ -56,7 +56,7 @@ impl Fingerprint {
     }
 
     fn matches(&self, other: &Self) -> bool {
-        // Stops at the first sign of a difference, which for most pairs is within a row or two.
+        // Stops at the first sign of a difference, which for most pairs is within a few rows.
         let are_near = |(one, other): (&Vec<f32>, &Vec<f32>)| {
             let mut distance = 0.0;
             one.iter().zip(other).all(|(one, other)| {
