@@ -76,7 +76,7 @@ fn an_unsound_pack_is_refused_by_name() {
             "threshold for amd",
         ),
         (
-            changed(|manifest| manifest.networks[0].outputs.clear()),
+            changed(|manifest| manifest.networks[1].outputs.clear()),
             "is no output of",
         ),
         (
@@ -139,5 +139,14 @@ fn a_second_network_has_its_say_when_asked() {
     assert_eq!(
         (asked.decision, asked.second_opinion),
         (Decision::Refer, true)
+    );
+}
+
+#[test]
+fn the_built_in_second_network_agrees_that_the_sample_is_healthy() {
+    let result = screen(&[SAMPLE, "--second-opinion"]).remove(0);
+    assert_eq!(
+        (result.decision, result.second_opinion),
+        (Decision::NoReferral, true)
     );
 }
