@@ -88,12 +88,18 @@ def pipeline(args: argparse.Namespace) -> None:
     header("measure", "threads", "Fovea", f"OpenCV and {args.peer}", "ratio")
     for threads in args.threads:
         ours = ["--json", "--threads", threads, *model]
-        peer = [sys.executable, HERE / "pipeline.py", args.peer, args.work / args.network, threads]
+        screen = [args.fovea, "screen", *ours]
+        results = [json.loads(line) for line in output([*screen, *photographs]).splitlines()]
+        doubtful = [r["file"] for r in results if r["second_opinion"]]
+        plain = [r["file"] for r in results if r["findings"] and not r["second_opinion"]]
+        folders = [args.work / name for name in (args.network, args.second)]
+        peer = [sys.executable, HERE / "pipeline.py", args.peer, *folders, threads]
+        files = [len(doubtful), *doubtful, *(r["file"] for r in results if not r["second_opinion"])]
         rounds = [
             (
                 screening_ms([args.fovea, "bench", *ours, *photographs]),
-                reported_median([*peer, "flatten", 5, *photographs]),
-                reported_median([*peer, "crop", 5, *photographs]),
+                reported_median([*peer, "flatten", 5, *files]),
+                reported_median([*peer, "crop", 5, *files]),
             )
             for _ in range(ROUNDS)
         ]
@@ -101,12 +107,9 @@ def pipeline(args: argparse.Namespace) -> None:
         row("file to decision", threads, fovea_ms, peer_ms, peer_ms / fovea_ms)
         row("the same, the peer only cropping", threads, fovea_ms, bare_ms, bare_ms / fovea_ms)
 
-        screen = [args.fovea, "screen", *ours]
-        results = map(json.loads, output([*screen, *photographs]).splitlines())
-        plain = [r["file"] for r in results if r["findings"] and not r["second_opinion"]]
         fovea_ms, peer_ms = (
             mean(median(wall_ms([*command, file]) for _ in range(ROUNDS)) for file in plain)
-            for command in (screen, [*peer, "crop", 1])
+            for command in (screen, [*peer, "crop", 1, 0])
         )
         row("start to first decision", threads, fovea_ms, peer_ms, peer_ms / fovea_ms)
 
@@ -124,7 +127,8 @@ def main() -> None:
 
     whole = commands.add_parser("pipeline", help="from a JPEG to a decision")
     whole.add_argument("photographs", type=Path, help="a folder of JPEG files")
-    whole.add_argument("--network", default="mobilenetv2-512", help="the pack's first network")
+    whole.add_argument("--network", default="mobilenetv2-448", help="the pack's first network")
+    whole.add_argument("--second", default="densenet121-448", help="its second")
     whole.add_argument("--peer", choices=PEERS, default="litert")
     whole.add_argument("--fovea", default="target/release/fovea")
     whole.add_argument("--model", help="a pack other than the built-in one")

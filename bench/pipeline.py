@@ -3,7 +3,9 @@
 It has no quality checks, and unless asked it does not even flatten the lighting, which the shipped
 network needs. Prints the median milliseconds for a photograph, averaged over the photographs.
 
-usage: pipeline.py PEER FOLDER THREADS crop|flatten RUNS JPEG...
+usage: pipeline.py PEER FIRST SECOND THREADS crop|flatten RUNS DOUBTFUL JPEG...
+
+FIRST and SECOND are the networks' folders. The first DOUBTFUL files get the second opinion.
 """
 
 import struct
@@ -31,7 +33,8 @@ def short_side(jpeg: bytes) -> int:
 
 
 def cropped(jpeg: bytes, size: int) -> Pixels:
-    fitting = (flag for factor, flag in REDUCTIONS.items() if short_side(jpeg) // factor >= size)
+    least = size - size // 32
+    fitting = (flag for factor, flag in REDUCTIONS.items() if short_side(jpeg) // factor >= least)
     image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), next(fitting, cv2.IMREAD_COLOR))
     assert image is not None, "not a JPEG"
     lit = (image[::4, ::4, 2] > 15).astype(np.uint8)
@@ -53,21 +56,32 @@ def flattened(square: Pixels) -> Pixels:
     return np.asarray(cv2.convertScaleAbs(bent, alpha=127, beta=128), np.uint8)
 
 
+def views(square: Pixels) -> list[Pixels]:
+    """What the shipped pack shows its first network: the picture, its mirror image, a close-up."""
+    size = len(square)
+    part = square[size // 4 : 3 * size // 4, : size // 2]
+    others = cv2.flip(square, 1), cv2.resize(part, (size, size))
+    return [square, *(np.asarray(view, np.uint8) for view in others)]
+
+
 def main() -> None:
-    peer, folder = sys.argv[1], Path(sys.argv[2])
-    threads, flatten, runs = int(sys.argv[3]), sys.argv[4] == "flatten", int(sys.argv[5])
+    load, first, second = PEERS[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3])
+    threads, flatten = int(sys.argv[4]), sys.argv[5] == "flatten"
+    runs, doubtful = int(sys.argv[6]), int(sys.argv[7])
     cv2.setNumThreads(threads)
-    feed = PEERS[peer](folder, threads)
+    feed = load(first, threads)
+    feed_second = load(second, threads) if doubtful else feed
     medians = []
-    for path in sys.argv[6:]:
+    for index, path in enumerate(sys.argv[8:]):
         jpeg, times = Path(path).read_bytes(), []
         for _ in range(runs):
             start = time.perf_counter()
-            square = cropped(jpeg, size_of(folder))
+            square = cropped(jpeg, size_of(first))
             square = flattened(square) if flatten else square
-            # The shipped pack reads the mirror image too.
-            for view in (square, np.asarray(cv2.flip(square, 1), np.uint8)):
+            for view in views(square):
                 feed(view)().max(axis=(1, 2))
+            if index < doubtful:
+                feed_second(square)().max(axis=(1, 2))
             times.append((time.perf_counter() - start) * 1e3)
         medians.append(sorted(times)[runs // 2])
     print(f"median\t{sum(medians) / len(medians):.4f}")

@@ -83,6 +83,7 @@ def main() -> None:
         quantize(args.lab, classifier, args.photographs, folder / "fovea.tar")
 
         images = photographs(args.photographs, int(size))
+        images[0].tofile(folder / "calibration.rgb")
         inputs = [((image[None] - np.float32(MEAN)) / STD).astype(np.float32) for image in images]
         graph = convert.Graph(onnx.load(source))
         convert.to_onnxruntime(source, inputs, folder / "onnxruntime.onnx")
