@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use fovea::capture::{self, read_file};
+use fovea::capture::read_file;
 use fovea::model::{Model, Pack};
 use fovea::preprocess::Fundus;
 use fovea::quality::Measures;
@@ -138,7 +138,7 @@ fn time_stages(pack: Pack, args: &Args, photographs: usize) -> Result<Vec<Stage>
         })
         .collect();
     each_photograph(&args.paths, |bytes| {
-        let (_, decode) = median(args.runs, || capture::decode(bytes, size));
+        let (_, decode) = median(args.runs, || Fundus::decode(bytes, size));
         let (fundus, read) = median(args.runs, || Fundus::read(bytes, size));
         let fundus = fundus?;
         let (_, quality) = median(args.runs, || Measures::of(&fundus));

@@ -31,8 +31,7 @@ pub struct Fundus {
 impl Fundus {
     /// Decodes a file, no finer than needed, and crops its field to `size` pixels square.
     pub fn read(bytes: &[u8], size: u32) -> Result<Self, CaptureError> {
-        // A few pixels short is better than decoding four times as many.
-        let mut capture = capture::decode(bytes, size - size / 32)?;
+        let mut capture = Self::decode(bytes, size)?;
         let mut field = Field::find(&capture.pixels);
         // A field that is small in its frame lost detail to the reduction.
         let share = field.diameter() / size as f32;
@@ -42,6 +41,12 @@ impl Fundus {
             field = Field::find(&capture.pixels);
         }
         Ok(Self::crop(capture, &field, size))
+    }
+
+    /// The first step of [`Fundus::read`].
+    pub fn decode(bytes: &[u8], size: u32) -> Result<Capture, CaptureError> {
+        // A few pixels short is better than decoding four times as many.
+        capture::decode(bytes, size - size / 32)
     }
 
     fn crop(capture: Capture, field: &Field, size: u32) -> Self {
