@@ -76,10 +76,7 @@ def networks(args: argparse.Namespace) -> None:
 
 
 def screening_ms(command: list[object]) -> float:
-    """Fovea's time for a photograph without the second opinion, which the peer does not give."""
-    report = json.loads(output(command))
-    share = report["second_opinions"] / report["photographs"]
-    return float(report["screen_ms"] - share * report["stages"][-1]["ms"])
+    return float(json.loads(output(command))["screen_ms"])
 
 
 def pipeline(args: argparse.Namespace) -> None:
