@@ -27,8 +27,9 @@ pub(super) fn check(picture: &RgbImage, format: Format) -> Result<(), CaptureErr
         return Ok(());
     };
     let lit = |y: usize| {
+        let y = y.clamp(first, last);
         let is_lit = |green: &&u8| green.abs_diff(rows[y][1]) > LIT;
-        greens(y.clamp(first, last)).filter(is_lit).count() as f32
+        greens(y).filter(is_lit).count() as f32
     };
     let widths = written.iter().step_by(16).map(|&y| lit(y));
     let widest = widths.fold(1.0, f32::max);
@@ -50,4 +51,10 @@ pub(super) fn check(picture: &RgbImage, format: Format) -> Result<(), CaptureErr
         return Err(CaptureError::damaged(format, cause));
     }
     Ok(())
+}
+
+#[test]
+fn detail_in_the_last_row_alone_is_not_a_fault_of_the_file() {
+    let picture = RgbImage::from_fn(32, 32, |x, y| image::Rgb([(x * (y / 31)) as u8; 3]));
+    assert!(check(&picture, Format::Bmp).is_ok());
 }
