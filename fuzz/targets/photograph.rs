@@ -15,6 +15,8 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let steps = vec![
         Step::CropField { size: SIZE },
         Step::Expose { mean: 90.0 },
+        Step::AutoEnhance { clipped: 0.01 },
+        Step::Equalize,
         Step::Flatten {
             sigma: 0.05,
             gain: 4.0,

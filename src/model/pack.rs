@@ -111,6 +111,11 @@ impl Pack {
         format!("{}@{}", self.manifest.name, &self.checksum[..12])
     }
 
+    /// The length of its file.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// See [`Manifest::is_research`].
     pub fn is_research(&self) -> bool {
         self.manifest.is_research()

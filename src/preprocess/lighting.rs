@@ -11,7 +11,10 @@ const SHADOW_LEVEL: f32 = 10.0;
 const GREY: u8 = 128;
 const HALF_RANGE: f32 = 127.0;
 
-fn inside<'a>(pixels: &'a RgbImage, spans: &'a [Range<usize>]) -> impl Iterator<Item = &'a [u8]> {
+pub(super) fn inside<'a>(
+    pixels: &'a RgbImage,
+    spans: &'a [Range<usize>],
+) -> impl Iterator<Item = &'a [u8]> {
     pixels
         .chunks(3 * spans.len())
         .zip(spans)

@@ -1,5 +1,6 @@
 //! From a decoded photograph to a network's input. The lab trains on this same code's output.
 
+mod contrast;
 mod edge;
 mod field;
 mod fundus;
@@ -8,8 +9,10 @@ mod outline;
 mod resize;
 
 use image::RgbImage;
+use imageproc::filter::gaussian_blur_f32;
 use serde::{Deserialize, Serialize};
 
+pub use contrast::luma;
 pub use fundus::Fundus;
 pub use outline::Outline;
 pub use resize::resize;
@@ -34,6 +37,27 @@ pub enum Step {
         sigma: f32,
         /// Output levels for each unit of weak contrast; strong contrast is compressed.
         gain: f32,
+    },
+    /// Gives every channel the luma. This step and those below are since format 3.
+    Grey,
+    /// Equalizes the histogram of the field's luma.
+    Equalize,
+    /// Contrast-limited adaptive histogram equalization of the luma.
+    Clahe {
+        /// The most that one level may count, as a multiple of the mean count.
+        clip: f32,
+        /// Tiles along a side.
+        tiles: u32,
+    },
+    /// Stretches the field's levels over the whole range, all channels alike.
+    AutoEnhance {
+        /// The share of levels that saturates at each end.
+        clipped: f32,
+    },
+    /// A Gaussian blur.
+    Denoise {
+        /// Its standard deviation, in pixels.
+        sigma: f32,
     },
 }
 
@@ -62,6 +86,11 @@ impl Preprocessing {
                 Step::Flatten { sigma, gain } => {
                     lighting::flatten(&mut pixels, &spans, sigma, gain)
                 }
+                Step::Grey => contrast::grey(&mut pixels),
+                Step::Equalize => contrast::equalize(&mut pixels, &spans),
+                Step::Clahe { clip, tiles } => contrast::clahe(&mut pixels, &spans, clip, tiles),
+                Step::AutoEnhance { clipped } => contrast::stretch(&mut pixels, &spans, clipped),
+                Step::Denoise { sigma } => pixels = gaussian_blur_f32(&pixels, sigma),
             }
         }
         pixels
@@ -88,6 +117,12 @@ impl TryFrom<Vec<Step>> for Preprocessing {
             Step::CropField { .. } => false,
             Step::Expose { mean } => (1.0..=255.0).contains(&mean),
             Step::Flatten { sigma, gain } => (0.01..=0.25).contains(&sigma) && gain > 0.0,
+            Step::Grey | Step::Equalize => true,
+            Step::Clahe { clip, tiles } => {
+                (1.0..=256.0).contains(&clip) && (1..=16).contains(&tiles)
+            }
+            Step::AutoEnhance { clipped } => (0.0..=0.25).contains(&clipped),
+            Step::Denoise { sigma } => (0.3..=5.0).contains(&sigma),
         };
         match later.iter().find(|step| !is_valid(step)) {
             Some(step) => Err(format!(
