@@ -1,11 +1,10 @@
 //! Anyone's ONNX classifier as a research pack, and what int8 changed.
 
 use std::fmt::{self, Display, Formatter};
-use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use fovea::Screener;
-use fovea::model::{FORMAT, Manifest, NetworkEntry, Output, Pack, Signal};
+use fovea::model::{Manifest, Pack};
 use fovea::preprocess::{Fundus, Step};
 use fovea::quality::{Measures, Quality};
 use fovea_int8::Network;
@@ -18,7 +17,7 @@ use crate::metrics::{self, Estimate};
 use crate::quantize::FloatNetwork;
 use crate::scored::{self, Scored};
 use crate::table::{Table, percent};
-use crate::work;
+use crate::{pack, work};
 
 const TIMED_RUNS: usize = 9;
 
@@ -58,27 +57,7 @@ pub fn manifest(float: &FloatNetwork, name: &str, classes: &[String]) -> Result<
             "each class needs a name of its own, unlike {class:?}"
         );
     }
-    let output = |name: &String| Output {
-        name: name.clone(),
-        scale: 1.0,
-        shift: 0.0,
-    };
-    // No threshold here was chosen for patients, so no signal gets one: that keeps it a research pack.
-    let reported = classes.iter().filter(|class| !Signal::is_named(class));
-    Ok(Manifest {
-        format: FORMAT,
-        name: name.into(),
-        preprocess,
-        networks: vec![NetworkEntry {
-            name: "network".into(),
-            outputs: classes.iter().map(output).collect(),
-            mirrored: false,
-            close_look: false,
-        }],
-        thresholds: reported.map(|class| (class.clone(), 0.5)).collect(),
-        second_opinion_margin: 0.0,
-        trained_on: Vec::new(),
-    })
+    Ok(pack::research(name, &preprocess, classes))
 }
 
 impl Import {
@@ -153,14 +132,7 @@ impl Import {
 }
 
 fn median_time(run: impl Fn() -> Result<Vec<Tensor>> + Sync) -> Result<f64> {
-    let time = |_| {
-        let started = Instant::now();
-        run().map(|_| 1e3 * started.elapsed().as_secs_f64())
-    };
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let mut times = one_thread.install(|| (0..TIMED_RUNS).map(time).collect::<Result<Vec<_>>>())?;
-    times.sort_by(f64::total_cmp);
-    Ok(times[TIMED_RUNS / 2])
+    Ok(work::median_milliseconds([&run; TIMED_RUNS])?.expect("there are runs"))
 }
 
 impl Display for Import {

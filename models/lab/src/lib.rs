@@ -5,6 +5,7 @@ pub mod evaluate;
 pub mod explain;
 pub mod import;
 pub mod labels;
+pub mod method;
 pub mod metrics;
 pub mod pack;
 pub mod prepare;

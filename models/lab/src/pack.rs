@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fovea::model::{FORMAT, Manifest, NetworkEntry, Output, Pack, Source};
+use fovea::model::{FORMAT, Manifest, NetworkEntry, Output, Pack, Signal, Source};
+use fovea::preprocess::Preprocessing;
 use fovea::triage::Finding;
 
 use crate::labels::Photograph;
@@ -112,15 +113,7 @@ fn varied<'a>(photographs: &[&'a Photograph], count: usize) -> Vec<&'a Photograp
 }
 
 fn entries(recipe: &Recipe) -> Vec<NetworkEntry> {
-    let outputs: Vec<_> = recipe
-        .outputs
-        .keys()
-        .map(|name| Output {
-            name: name.clone(),
-            scale: 1.0,
-            shift: 0.0,
-        })
-        .collect();
+    let outputs: Vec<_> = recipe.outputs.keys().map(uncalibrated).collect();
     let entry = |network: &Network| NetworkEntry {
         name: network.name.clone(),
         outputs: outputs.clone(),
@@ -131,10 +124,6 @@ fn entries(recipe: &Recipe) -> Vec<NetworkEntry> {
 }
 
 fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
-    let mut sources = BTreeMap::new();
-    training
-        .iter()
-        .for_each(|photograph| *sources.entry(&photograph.source).or_default() += 1);
     Manifest {
         format: FORMAT,
         name: recipe.name.clone(),
@@ -142,12 +131,45 @@ fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
         networks: entries(recipe),
         thresholds: BTreeMap::new(),
         second_opinion_margin: recipe.decision.second_opinion_margin,
-        trained_on: sources
-            .into_iter()
-            .map(|(name, photographs)| Source {
-                name: name.clone(),
-                photographs,
-            })
-            .collect(),
+        trained_on: sources(training),
+    }
+}
+
+/// The manifest of a research pack, whose one network gives each class's log-odds.
+pub fn research(name: &str, preprocess: &Preprocessing, classes: &[String]) -> Manifest {
+    // No threshold here was chosen for patients, so no signal gets one: that keeps it a research pack.
+    let reported = classes.iter().filter(|class| !Signal::is_named(class));
+    Manifest {
+        format: FORMAT,
+        name: name.into(),
+        preprocess: preprocess.clone(),
+        networks: vec![NetworkEntry {
+            name: "network".into(),
+            outputs: classes.iter().map(uncalibrated).collect(),
+            mirrored: false,
+            close_look: false,
+        }],
+        thresholds: reported.map(|class| (class.clone(), 0.5)).collect(),
+        second_opinion_margin: 0.0,
+        trained_on: Vec::new(),
+    }
+}
+
+/// How many of the photographs each source gave.
+pub fn sources(photographs: &[&Photograph]) -> Vec<Source> {
+    let mut names: Vec<_> = photographs.iter().map(|row| &row.source).collect();
+    names.sort();
+    let source = |same: &[&String]| Source {
+        name: same[0].clone(),
+        photographs: same.len(),
+    };
+    names.chunk_by(|a, b| a == b).map(source).collect()
+}
+
+fn uncalibrated(name: impl Into<String>) -> Output {
+    Output {
+        name: name.into(),
+        scale: 1.0,
+        shift: 0.0,
     }
 }

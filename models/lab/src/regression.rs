@@ -1,6 +1,7 @@
 //! Linear models whose weights are held toward zero.
 
-use nalgebra::{DMatrix, DVector};
+use faer::linalg::solvers::{Llt, Solve};
+use faer::{Col, Mat, Side};
 
 const MOST_STEPS: usize = 500;
 /// The change in any log-odds under which a fit has settled.
@@ -9,48 +10,46 @@ const SETTLED: f64 = 1e-4;
 /// The weights that minimise the weighted squared error plus `penalty` times their own squares.
 /// There is a row of `features` for each case, and the intercept is free.
 pub fn ridge(
-    features: &DMatrix<f64>,
-    targets: &DVector<f64>,
-    weights: &DVector<f64>,
+    features: &Mat<f64>,
+    targets: &Col<f64>,
+    weights: &Col<f64>,
     penalty: f64,
-) -> DVector<f64> {
-    let means = features.tr_mul(weights) / weights.sum();
-    let scaled = DMatrix::from_fn(features.nrows(), features.ncols(), |case, feature| {
+) -> Col<f64> {
+    let means = features.transpose() * weights / weights.sum();
+    let scaled = Mat::from_fn(features.nrows(), features.ncols(), |case, feature| {
         (features[(case, feature)] - means[feature]) * weights[case].sqrt()
     });
-    let moments = scaled.tr_mul(&targets.component_mul(&weights.map(f64::sqrt)));
-    factored(scaled.tr_mul(&scaled), penalty).solve(&moments)
+    let targets = Col::from_fn(targets.nrows(), |case| targets[case] * weights[case].sqrt());
+    factored(scaled.transpose() * &scaled, penalty).solve(scaled.transpose() * targets)
 }
 
 /// Logistic regression on top of given log-odds, with a standard normal prior on each weight.
 ///
 /// `kernel` holds the dot products of the cases' features, since there are fewer cases than
 /// features. The weights are the sum of each case's features times its returned coefficient.
-pub fn logistic(
-    kernel: &DMatrix<f64>,
-    offsets: &DVector<f64>,
-    labels: &DVector<f64>,
-) -> DVector<f64> {
+pub fn logistic(kernel: &Mat<f64>, offsets: &Col<f64>, labels: &Col<f64>) -> Col<f64> {
     // The loss never curves by more than a quarter, so one factoring serves every step, and no
     // step overshoots.
     let system = factored(kernel.clone(), 4.0);
-    let (mut coefficients, mut added) =
-        (DVector::zeros(labels.len()), DVector::zeros(labels.len()));
+    let cases = labels.nrows();
+    let (mut coefficients, mut added) = (Col::zeros(cases), Col::<f64>::zeros(cases));
     for _ in 0..MOST_STEPS {
-        let probabilities = (offsets + &added).map(|odds: f64| 1.0 / (1.0 + (-odds).exp()));
-        let targets = &added + 4.0 * (labels - probabilities);
+        let targets = Col::from_fn(cases, |case| {
+            let probability = 1.0 / (1.0 + (-offsets[case] - added[case]).exp());
+            added[case] + 4.0 * (labels[case] - probability)
+        });
         coefficients = system.solve(&targets);
         let before = std::mem::replace(&mut added, targets - 4.0 * &coefficients);
-        if (&added - before).amax() < SETTLED {
+        if (&added - before).norm_max() < SETTLED {
             break;
         }
     }
     coefficients
 }
 
-fn factored(mut products: DMatrix<f64>, diagonal: f64) -> nalgebra::Cholesky<f64, nalgebra::Dyn> {
-    products.set_diagonal(&products.diagonal().add_scalar(diagonal));
+fn factored(mut products: Mat<f64>, diagonal: f64) -> Llt<f64> {
+    (0..products.nrows()).for_each(|index| products[(index, index)] += diagonal);
     products
-        .cholesky()
+        .llt(Side::Lower)
         .expect("dot products plus a positive diagonal are positive definite")
 }

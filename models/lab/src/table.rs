@@ -3,6 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use maud::{Markup, Render, html};
+use statrs::statistics::Statistics;
 
 use crate::metrics::Estimate;
 
@@ -84,6 +85,17 @@ pub fn decimal(estimate: Option<Estimate>) -> String {
         format!("{:.3} ({low:.3}{to}{high:.3})", estimate.value)
     };
     estimate.map(words).unwrap_or_default()
+}
+
+/// The mean of several shares and their standard deviation, such as `71 ± 3`.
+pub fn spread(shares: &[f64]) -> Option<String> {
+    (shares.len() > 1).then(|| {
+        format!(
+            "{:.0} ± {:.0}",
+            100.0 * shares.mean(),
+            100.0 * shares.std_dev()
+        )
+    })
 }
 
 /// A p-value, to as many places as matter.

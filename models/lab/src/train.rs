@@ -1,12 +1,12 @@
 //! From a recipe to trained float networks.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use crate::labels::{Photograph, Split};
 use crate::recipe::Recipe;
-use crate::trainer::{Trainer, is_trained};
+use crate::trainer::{Python, Trainer, is_trained};
 use crate::{prepare, work};
 
 /// The photographs of one split that a recipe may use.
@@ -27,12 +27,7 @@ pub fn usable<'a>(
 }
 
 /// Does whatever is still undone, and returns the folder of each of the pack's networks.
-pub fn networks(
-    recipe: &Recipe,
-    training: &[&Photograph],
-    work: &Path,
-    python: Option<&Path>,
-) -> Result<Vec<PathBuf>> {
+pub fn networks(recipe: &Recipe, training: &[&Photograph], python: Python) -> Result<Vec<PathBuf>> {
     let rows: Vec<_> = training
         .iter()
         .map(|row| (&row.source, row.path.file_name(), &row.labels))
@@ -44,13 +39,12 @@ pub fn networks(
         data.spoiled_share,
         data.drawn_share,
     );
-    let pictures = work::folder(work, "pictures", &(settings, rows))?;
+    let pictures = work::folder(python.work, "pictures", &(settings, rows))?;
 
     let trainer = Trainer {
         recipe,
-        work,
+        work: python.work,
         pictures: &pictures,
-        python,
     };
     let teacher_rounds = match &recipe.teacher {
         Some(teacher) => trainer.plan(teacher, None)?,
@@ -67,7 +61,7 @@ pub fn networks(
         prepare::write(recipe, training, &pictures)?;
         let in_order = teacher_rounds.iter().chain(rounds.iter().flatten());
         for folder in in_order.filter(|folder| !is_trained(folder)) {
-            trainer.run(folder)?;
+            python.run("fovea_train", folder)?;
         }
     }
     Ok(finished)

@@ -20,21 +20,24 @@ macro_rules! sources {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../train/", $path)))),*] };
 }
 
-const SOURCES: [(&str, &str); 11] = sources![
+const SOURCES: [(&str, &str); 14] = sources![
     "pyproject.toml",
     "fovea_train/__init__.py",
     "fovea_train/__main__.py",
     "fovea_train/camera.py",
+    "fovea_train/classify.py",
     "fovea_train/draws.py",
+    "fovea_train/files.py",
     "fovea_train/fit.py",
     "fovea_train/framing.py",
     "fovea_train/job.py",
+    "fovea_train/layers.py",
     "fovea_train/lesson.py",
     "fovea_train/network.py",
     "fovea_train/pictures.py"
 ];
 
-/// Trains the networks of one recipe.
+/// Plans the networks of one recipe.
 pub struct Trainer<'a> {
     /// The recipe.
     pub recipe: &'a Recipe,
@@ -42,8 +45,6 @@ pub struct Trainer<'a> {
     pub work: &'a Path,
     /// The folder of prepared pictures.
     pub pictures: &'a Path,
-    /// An interpreter that has the trainer's packages. Without one, uv installs them.
-    pub python: Option<&'a Path>,
 }
 
 impl Trainer<'_> {
@@ -71,24 +72,39 @@ impl Trainer<'_> {
         }
         Ok(folders)
     }
+}
 
-    /// Trains what was planned in a folder, from its checkpoint if it has one.
-    pub fn run(&self, folder: &Path) -> Result<()> {
+/// Where and with what the trainer runs.
+#[derive(Clone, Copy)]
+pub struct Python<'a> {
+    /// The folder that holds every stage's folder.
+    pub work: &'a Path,
+    /// An interpreter that has the trainer's packages. Without one, uv installs them.
+    pub interpreter: Option<&'a Path>,
+}
+
+impl Python<'_> {
+    /// Has a module train what was planned in a folder, from its checkpoint if it has one.
+    pub fn run(&self, module: &str, folder: &Path) -> Result<()> {
         log::info!("training in {}", folder.display());
         let project = self.work.join("trainer");
         std::fs::create_dir_all(project.join("fovea_train"))?;
         for (path, source) in SOURCES {
-            work::write(&project.join(path), source.as_bytes())?;
+            // Another run may share the work folder.
+            let path = project.join(path);
+            if !std::fs::read(&path).is_ok_and(|old| old == source.as_bytes()) {
+                work::write(&path, source.as_bytes())?;
+            }
         }
-        let mut command = Command::new(self.python.unwrap_or("uv".as_ref()));
-        if self.python.is_none() {
+        let mut command = Command::new(self.interpreter.unwrap_or("uv".as_ref()));
+        if self.interpreter.is_none() {
             command
                 .args(["run", "--project"])
                 .arg(&project)
                 .arg("python");
         }
         command
-            .args(["-m", "fovea_train"])
+            .args(["-m", module])
             .arg(folder)
             .env("PYTHONPATH", &project);
         // Otherwise glibc maps and zeroes every large tensor afresh, which slows a CPU badly.

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -43,4 +44,21 @@ pub fn progress(doing: String, steps: usize) -> ProgressBar {
     ProgressBar::new(steps as u64)
         .with_style(style)
         .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// The median time that the jobs take on one thread, if there are any.
+pub fn median_milliseconds<T>(
+    jobs: impl IntoIterator<Item = impl FnOnce() -> Result<T>> + Send,
+) -> Result<Option<f64>> {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    one_thread.install(|| {
+        let mut times = Vec::new();
+        for job in jobs {
+            let started = Instant::now();
+            job()?;
+            times.push(1e3 * started.elapsed().as_secs_f64());
+        }
+        times.sort_by(f64::total_cmp);
+        Ok(times.get(times.len() / 2).copied())
+    })
 }

@@ -1,30 +1,12 @@
 """`python -m fovea_train FOLDER`: trains what FOLDER/job.json asks for into FOLDER/network.onnx."""
 
 import sys
-import warnings
 from pathlib import Path
 
-import torch
-
+from .files import export
 from .fit import fit
 from .job import Job
 from .network import Network
-
-
-def export(job: Job) -> None:
-    partial = job.folder / "network.partial"
-    # The tracing exporter writes the plain operators that the quantizer knows.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            Network.trained(job),
-            (torch.zeros(1, 3, job.size, job.size),),
-            partial,
-            input_names=["pixels"],
-            output_names=["logits", "maps"],
-            opset_version=17,
-            dynamo=False,
-        )
-    partial.replace(job.folder / "network.onnx")
 
 
 def main() -> None:
@@ -34,7 +16,7 @@ def main() -> None:
         sys.exit(f"the recipe's training settings are wrong: {error}")
     if not job.weights_file.exists():
         fit(job)
-    export(job)
+    export(Network.trained(job), (3, job.size, job.size), ["logits", "maps"], job.folder)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
+from .files import STEPS_IN_A_CURVE_POINT, save, write_curve
 from .job import Job
 from .lesson import augment, label_loss, teacher_loss
 from .network import Network
@@ -19,7 +19,6 @@ from .pictures import Pictures
 SECONDS_BETWEEN_CHECKPOINTS = 60
 STEPS_BETWEEN_AVERAGES = 8
 WARM_UP_SHARE = 0.05
-STEPS_IN_A_CURVE_POINT = 50
 PICTURES_IN_CACHE = 2
 FULL_SIZE_FROM = 0.7
 SIZE_STEP = 32
@@ -81,7 +80,7 @@ def fit(job: Job) -> None:
             states = {name: part.state_dict() for name, part in parts.items()}
             save({"step": step + 1, "losses": losses, **states}, checkpoint)
             saved_at = time.monotonic()
-    write_curve(job.folder / "curve.csv", losses, epoch_steps)
+    write_curve(job.folder, losses, epoch_steps)
     save(averaged.module.state_dict(), job.weights_file)
     checkpoint.unlink()
 
@@ -146,18 +145,3 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
         return (loss * weights).sum(1).mean()
 
     return loss_of
-
-
-def write_curve(path: Path, losses: Tensor, epoch_steps: int) -> None:
-    rows, step = ["epoch,loss"], 0
-    for run in losses.split(STEPS_IN_A_CURVE_POINT):
-        step += len(run)
-        rows.append(f"{step / epoch_steps:.3f},{run.mean():.4f}")
-    path.write_text("\n".join(rows) + "\n")
-
-
-def save(state: dict, path: Path) -> None:
-    """Writes whole or not at all, since a run may be killed at any moment."""
-    partial = path.with_suffix(".partial")
-    torch.save(state, partial)
-    partial.replace(path)

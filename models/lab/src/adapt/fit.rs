@@ -1,7 +1,7 @@
 //! From some of a bench's photographs to a pack's new heads, calibration and thresholds.
 
 use anyhow::{Result, ensure};
-use fovea::model::{Manifest, Pack, Signal, Source};
+use fovea::model::{Manifest, Pack, Signal};
 use fovea::quality::Quality;
 
 use super::bench::{Bench, Sample};
@@ -10,6 +10,7 @@ use super::refit::Task;
 use super::{Goal, thresholds};
 use crate::evaluate::classes;
 use crate::labels::{self, Photograph};
+use crate::pack;
 use crate::scored::Scored;
 use crate::tune::FEWEST_CASES;
 
@@ -113,15 +114,10 @@ impl<'a> Fit<'a> {
         );
 
         fit.manifest.name += "-adapted";
-        let mut sources: Vec<_> = photographs.iter().map(|row| &row.source).collect();
-        sources.sort();
-        let source = |same: &[&String]| Source {
-            name: format!("{} (adapted to)", same[0]),
-            photographs: same.len(),
-        };
-        fit.manifest
-            .trained_on
-            .extend(sources.chunk_by(|a, b| a == b).map(source));
+        for mut source in pack::sources(&photographs) {
+            source.name += " (adapted to)";
+            fit.manifest.trained_on.push(source);
+        }
         Ok(fit)
     }
 

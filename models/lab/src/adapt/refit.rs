@@ -1,6 +1,6 @@
 //! Refits one output of one network, moving it no further than cross-validation bears out.
 
-use nalgebra::{DMatrix, DVector};
+use faer::{Col, Mat};
 use rayon::prelude::*;
 
 use super::bench::Sample;
@@ -106,11 +106,11 @@ struct Linear<'a> {
     places: Vec<usize>,
     /// A column for each case, less `centre`. Channels are not standardised, as that would give
     /// most weight to those that these few photographs barely wake.
-    gradients: DMatrix<f64>,
-    centre: DVector<f64>,
-    products: DMatrix<f64>,
-    offsets: DVector<f64>,
-    labels: DVector<f64>,
+    gradients: Mat<f64>,
+    centre: Vec<f64>,
+    products: Mat<f64>,
+    offsets: Vec<f64>,
+    labels: Vec<f64>,
     slope: f64,
 }
 
@@ -121,26 +121,25 @@ impl<'a> Linear<'a> {
             .labelled()
             .map(|(place, label)| (place, f64::from(label)))
             .unzip();
-        let gradient = |&place: &usize| {
-            DVector::from(head.gradient(row, &task.samples[place].features[task.network]))
-        };
-        let mut gradients =
-            DMatrix::from_columns(&places.par_iter().map(gradient).collect::<Vec<_>>());
-        let centre = gradients.column_mean();
-        gradients
-            .column_iter_mut()
-            .for_each(|mut case| case -= &centre);
+        let gradient =
+            |&place: &usize| head.gradient(row, &task.samples[place].features[task.network]);
+        let cases: Vec<_> = places.par_iter().map(gradient).collect();
+        let mean = |at: usize| cases.iter().map(|case| case[at]).sum::<f64>() / cases.len() as f64;
+        let centre: Vec<_> = (0..cases[0].len()).map(mean).collect();
+        let gradients = Mat::from_fn(centre.len(), cases.len(), |at, case| {
+            cases[case][at] - centre[at]
+        });
         let [slope, shift] = unchanged.line;
         let offsets = places
             .iter()
             .map(|&place| slope * f64::from(unchanged.unseen[place]) + shift);
         Self {
             row,
-            products: gradients.tr_mul(&gradients),
+            products: gradients.transpose() * &gradients,
             gradients,
             centre,
-            offsets: offsets.collect::<Vec<_>>().into(),
-            labels: labels.into(),
+            offsets: offsets.collect(),
+            labels,
             slope,
             places,
         }
@@ -150,14 +149,18 @@ impl<'a> Linear<'a> {
         let seen: Vec<_> = (0..self.places.len())
             .filter(|&case| is_seen(self.places[case]))
             .collect();
-        let variance = reach * reach / self.products.diagonal().mean().max(1.0);
-        let kernel = variance * self.products.select_rows(&seen).select_columns(&seen);
-        let coefficients = regression::logistic(
-            &kernel,
-            &self.offsets.select_rows(&seen),
-            &self.labels.select_rows(&seen),
-        );
-        let change = self.gradients.select_columns(&seen) * coefficients * (variance / self.slope);
-        self.row.moved(change.as_slice(), self.centre.as_slice())
+        let typical = self.products.diagonal().column_vector().sum() / self.places.len() as f64;
+        let variance = reach * reach / typical.max(1.0);
+        let kernel = Mat::from_fn(seen.len(), seen.len(), |one, other| {
+            variance * self.products[(seen[one], seen[other])]
+        });
+        let of_seen = |all: &[f64]| seen.iter().map(|&case| all[case]).collect();
+        let fitted = regression::logistic(&kernel, &of_seen(&self.offsets), &of_seen(&self.labels));
+        let mut coefficients = Col::<f64>::zeros(self.places.len());
+        for (&case, coefficient) in seen.iter().zip(fitted.iter()) {
+            coefficients[case] = coefficient * variance / self.slope;
+        }
+        let change: Vec<_> = (&self.gradients * coefficients).iter().copied().collect();
+        self.row.moved(&change, &self.centre)
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod data;
 mod evaluate;
 mod explain;
+mod methods;
 mod options;
 mod output;
 mod quantize;
@@ -21,6 +22,8 @@ use fovea::model::Pack;
 pub enum Command {
     Data(data::Args),
     Train(train::Args),
+    Methods(methods::Args),
+    Leak(methods::LeakArgs),
     Adapt(adapt::Args),
     Quantize(quantize::Args),
     Evaluate(evaluate::Args),
@@ -42,6 +45,8 @@ impl Command {
         match self {
             Self::Data(args) => data::run(args),
             Self::Train(args) => train::run(args),
+            Self::Methods(args) => methods::run(args),
+            Self::Leak(args) => methods::leak(args),
             Self::Adapt(args) => adapt::run(args),
             Self::Quantize(args) => quantize::run(args),
             Self::Evaluate(args) => evaluate::run(args),

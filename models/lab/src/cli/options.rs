@@ -1,11 +1,12 @@
 //! Options that several commands share.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use fovea_lab::adapt::{Goal, MOST_PHOTOGRAPHS};
 use fovea_lab::labels::{self, Photograph, Split, Survey};
+use fovea_lab::trainer::Python;
 
 /// The splits that no pack was fitted to.
 pub const UNSEEN: [Split; 3] = [Split::Test, Split::External, Split::Unsplit];
@@ -66,6 +67,32 @@ impl Data {
             photographs.len()
         );
         Ok(Survey::new(&photographs).mend(photographs))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Training {
+    /// The labelled photographs
+    #[arg(long, value_name = "DIR")]
+    pub data: PathBuf,
+    /// Where to keep prepared pictures and checkpoints [default: DIR/work]
+    #[arg(long, value_name = "DIR")]
+    work: Option<PathBuf>,
+    /// Train with this interpreter, which has the trainer's packages, instead of through uv
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+}
+
+impl Training {
+    pub fn work(&self) -> PathBuf {
+        self.work.clone().unwrap_or_else(|| self.data.join("work"))
+    }
+
+    pub fn python<'a>(&'a self, work: &'a Path) -> Python<'a> {
+        Python {
+            work,
+            interpreter: self.python.as_deref(),
+        }
     }
 }
 

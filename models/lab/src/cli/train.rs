@@ -7,11 +7,15 @@ use fovea::Screener;
 use fovea::model::Pack;
 use fovea_lab::evaluate::{Curve, Fidelity, Report};
 use fovea_lab::labels::{self, Photograph, Split};
+use fovea_lab::method::{Fitted, Method, Sample};
 use fovea_lab::recipe::Recipe;
+use fovea_lab::table::spread;
 use fovea_lab::{pack, train};
 
-use super::options::in_splits;
-use super::output::{print, write};
+use super::options::{Training, in_splits};
+use super::output::{self, print, write};
+
+const REPORTED: [Split; 2] = [Split::Test, Split::External];
 
 /// Turn a recipe into a pack: prepare, train, quantize, choose thresholds and report
 ///
@@ -20,68 +24,94 @@ use super::output::{print, write};
 pub struct Args {
     /// The recipe, a TOML file
     recipe: PathBuf,
-    /// The labelled photographs
-    #[arg(long, value_name = "DIR")]
-    data: PathBuf,
-    /// Where to keep prepared pictures and checkpoints [default: DIR/work]
-    #[arg(long, value_name = "DIR")]
-    work: Option<PathBuf>,
+    #[command(flatten)]
+    training: Training,
     /// Where to write the pack [default: NAME.fovea in the work folder]
     #[arg(long, value_name = "PACK")]
     out: Option<PathBuf>,
-    /// Train with this interpreter, which has the trainer's packages, instead of through uv
-    #[arg(long, value_name = "PATH")]
-    python: Option<PathBuf>,
     /// Stop once the pack is written, leaving `test` and `external` unseen
     #[arg(long)]
     no_report: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let recipe = Recipe::read(&args.recipe)?;
-    let photographs = labels::read(&args.data)?;
-    let training = train::usable(&recipe, &photographs, Split::Train)?;
-    let val = train::usable(&recipe, &photographs, Split::Val)?;
-    let work = args.work.clone().unwrap_or_else(|| args.data.join("work"));
-    let folders = train::networks(&recipe, &training, &work, args.python.as_deref())?;
-
-    let out = args
-        .out
-        .clone()
-        .unwrap_or_else(|| work.join(&recipe.name).with_added_extension("fovea"));
-    write(&out, &pack::build(&recipe, &folders, &training, &val)?)?;
-    if args.no_report {
-        Ok(())
-    } else {
-        report(&out, &recipe, &folders, &photographs)
+impl Args {
+    fn out(&self, name: &str) -> PathBuf {
+        let usual = || {
+            self.training
+                .work()
+                .join(name)
+                .with_added_extension("fovea")
+        };
+        self.out.clone().unwrap_or_else(usual)
     }
 }
 
-fn report(
-    path: &Path,
-    recipe: &Recipe,
-    folders: &[PathBuf],
-    photographs: &[Photograph],
-) -> Result<()> {
-    let screener = Screener::new(Pack::open(path)?)?;
-    let report = Report::new(
-        &screener,
-        &in_splits(photographs, &[Split::Test, Split::External]),
-    );
-    print(&report)?;
-    let curves = folders.iter().map(|folder| folder.join(Curve::FILE));
-    let curves = curves
-        .filter(|curve| curve.exists())
-        .map(|curve| Curve::read(&curve));
-    let page = report.html(&screener, &curves.collect::<Result<Vec<_>>>()?)?;
-    write(&path.with_added_extension("html"), page.as_bytes())?;
+pub fn run(args: &Args) -> Result<()> {
+    if let Some(out) = &args.out {
+        output::check(out, &[&args.recipe, &args.training.data])?;
+    }
+    if Method::is_in(&args.recipe) {
+        method(args)
+    } else {
+        screening(args)
+    }
+}
 
-    let (pack, test) = (screener.pack(), in_splits(photographs, &[Split::Test]));
+fn screening(args: &Args) -> Result<()> {
+    let recipe = Recipe::read(&args.recipe)?;
+    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let training = train::usable(&recipe, &photographs, Split::Train)?;
+    let val = train::usable(&recipe, &photographs, Split::Val)?;
+    let folders = train::networks(&recipe, &training, args.training.python(&work))?;
+    let out = args.out(&recipe.name);
+    write(&out, &pack::build(&recipe, &folders, &training, &val)?)?;
+    if args.no_report {
+        return Ok(());
+    }
+
+    let curves: Vec<_> = folders
+        .iter()
+        .map(|folder| folder.join(Curve::FILE))
+        .collect();
+    let screener = report(&out, &in_splits(&photographs, &REPORTED), &curves)?;
+    let (pack, test) = (screener.pack(), in_splits(&photographs, &[Split::Test]));
     let graphs: Vec<_> = (0..folders.len()).map(|index| pack.graph(index)).collect();
-    let float = pack::score_float(recipe, folders, &test)?;
-    print(Fidelity::new(
-        &pack.manifest,
-        &float,
-        &pack::score_int8(recipe, folders, &graphs, &test)?,
-    ))
+    let float = pack::score_float(&recipe, &folders, &test)?;
+    let int8 = pack::score_int8(&recipe, &folders, &graphs, &test)?;
+    print(Fidelity::new(&pack.manifest, &float, &int8))
+}
+
+fn method(args: &Args) -> Result<()> {
+    let method = Method::read(&args.recipe)?;
+    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let fitted = Fitted::new(&method, &photographs, args.training.python(&work))?;
+    let out = args.out(&method.name);
+    write(&out, &std::fs::read(&fitted.pack)?)?;
+    if let Some(spread) = spread(&fitted.folds) {
+        print(format!(
+            "Mean sensitivity in {} folds of train: {spread}%.",
+            method.folds
+        ))?;
+    }
+    if !args.no_report {
+        let mut held_out = Vec::new();
+        for split in REPORTED {
+            held_out.extend(Sample::of(&method, &photographs, split)?.photographs());
+        }
+        report(&out, &held_out, &fitted.curves)?;
+    }
+    Ok(())
+}
+
+fn report(pack: &Path, photographs: &[&Photograph], curves: &[PathBuf]) -> Result<Screener> {
+    let screener = Screener::new(Pack::open(pack)?)?;
+    let report = Report::new(&screener, photographs);
+    print(&report)?;
+    let curves = curves
+        .iter()
+        .filter(|curve| curve.exists())
+        .map(|curve| Curve::read(curve));
+    let page = report.html(&screener, &curves.collect::<Result<Vec<_>>>()?)?;
+    write(&pack.with_added_extension("html"), page.as_bytes())?;
+    Ok(screener)
 }

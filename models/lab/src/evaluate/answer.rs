@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::labels::Photograph;
 use crate::scored::Scored;
-use crate::work;
+use crate::{metrics, work};
 
 /// One photograph and one pack's answer.
 #[derive(Clone, Debug)]
@@ -102,10 +102,16 @@ impl<'a> Answer<'a> {
 
     /// The place among `classes` of the one with the highest probability.
     pub fn likeliest(&self, classes: &[String]) -> Option<usize> {
-        let scored =
-            |(index, class): (usize, &String)| Some((index, self.scores.get(class)?.probability));
-        let scores = classes.iter().enumerate().filter_map(scored);
-        Some(scores.max_by(|a, b| a.1.total_cmp(&b.1))?.0)
+        let probability = |class| {
+            self.scores
+                .get(class)
+                .map_or(-1.0, |score: &Score| score.probability)
+        };
+        let scores: Vec<_> = classes.iter().map(probability).collect();
+        scores
+            .iter()
+            .any(|&score| score >= 0.0)
+            .then(|| metrics::likeliest(&scores))
     }
 
     /// A class's probability and label, if it has both.
@@ -139,7 +145,7 @@ pub fn classes(manifest: &Manifest) -> Vec<String> {
 }
 
 /// The cases of each patient who has any.
-pub(super) fn by_patient<'a, Case>(
+pub(crate) fn by_patient<'a, Case>(
     cases: impl Iterator<Item = (&'a Photograph, Option<Case>)>,
 ) -> Vec<Vec<Case>> {
     let mut patients: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -180,14 +180,7 @@ impl Share {
         let case = |[first, second]: &Pair| Some([is_right(first)?, is_right(second)?]);
         let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, case(pair))));
         let share = |side: usize| metrics::share(patients.iter().flatten().map(|case| case[side]));
-        let right =
-            |cases: &[[bool; 2]], side: usize| cases.iter().filter(|case| case[side]).count();
-        let better_for = [0, 1].map(|side| {
-            patients
-                .iter()
-                .filter(|cases| right(cases, side) > right(cases, 1 - side))
-                .count()
-        });
+        let better_for = metrics::better_for(&patients);
         Some(Self {
             finding: finding.into(),
             measure,

@@ -149,11 +149,10 @@ impl TopClass {
 
     /// The true class and the likeliest, as places in `classes`, if there is a choice to make.
     pub(super) fn case(classes: &[String], answer: &Answer) -> Option<[usize; 2]> {
-        let mut present = (0..classes.len())
-            .filter(|&index| answer.photograph.label(&classes[index]) == Some(true));
-        let truth = present
-            .next()
-            .filter(|_| present.next().is_none() && classes.len() > 1)?;
+        let truth = answer
+            .photograph
+            .only_class(classes)
+            .filter(|_| classes.len() > 1)?;
         Some([truth, answer.likeliest(classes).unwrap_or(classes.len())])
     }
 }

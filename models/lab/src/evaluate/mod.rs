@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::labels::Photograph;
+pub(crate) use answer::by_patient;
 pub use answer::{Answer, classes};
 pub use comparison::{Comparison, Measure, Pairing, Ranking, Share};
 pub use curve::Curve;

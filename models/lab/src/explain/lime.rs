@@ -2,7 +2,7 @@
 //! picture with some tiles hidden. It needs nothing of a pack but its scores.
 
 use anyhow::Result;
-use nalgebra::{DMatrix, DVector};
+use faer::{Col, Mat};
 use rayon::prelude::*;
 
 use crate::regression;
@@ -19,7 +19,7 @@ pub(super) fn weights(
 ) -> Result<Vec<f32>> {
     let mut rng = fastrand::Rng::with_seed(0);
     // The first copy is the picture itself.
-    let shown = DMatrix::from_fn(samples, tiles, |sample, _| {
+    let shown = Mat::from_fn(samples, tiles, |sample, _| {
         f64::from(sample == 0 || rng.bool())
     });
     let score = |sample| {
@@ -32,11 +32,11 @@ pub(super) fn weights(
         .into_par_iter()
         .map(score)
         .collect::<Result<_>>()?;
-    let nearness = shown.column_mean().map(|share| {
-        let cosine_distance = 1.0 - share.sqrt();
+    let nearness = Col::from_fn(samples, |sample| {
+        let cosine_distance = 1.0 - (shown.row(sample).sum() / tiles as f64).sqrt();
         (-0.5 * (cosine_distance / KERNEL_WIDTH).powi(2)).exp()
     });
-    let weights = regression::ridge(&shown, &DVector::from(scores), &nearness, PENALTY);
+    let weights = regression::ridge(&shown, &Col::from_iter(scores), &nearness, PENALTY);
     Ok(weights.iter().map(|&weight| weight as f32).collect())
 }
 

@@ -103,6 +103,13 @@ impl Photograph {
         self.labels.get(output).copied()
     }
 
+    /// The place among `classes` of the one that it shows, if it is known to show exactly one.
+    pub fn only_class(&self, classes: &[String]) -> Option<usize> {
+        let mut shown =
+            (0..classes.len()).filter(|&index| self.label(&classes[index]) == Some(true));
+        shown.next().filter(|_| shown.next().is_none())
+    }
+
     /// Whether it is known to show a finding that refers.
     pub fn needs_referral(&self) -> bool {
         Finding::REFERABLE

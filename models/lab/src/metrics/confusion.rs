@@ -48,3 +48,18 @@ impl Confusion {
         (of_truth > 0.0).then(|| agreement / (of_truth * of_given).sqrt().max(1.0))
     }
 }
+
+/// The place of the highest score; the first, if several are.
+pub fn likeliest(scores: &[f32]) -> usize {
+    let best = (0..scores.len()).min_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    best.expect("there is a class")
+}
+
+/// The mean sensitivity of the classes that occur, from pairs of a true and a given class.
+pub fn mean_sensitivity(cases: &[[usize; 2]]) -> Option<f64> {
+    let confusion = Confusion::new(cases.as_flattened().iter().max()? + 1, cases);
+    let totals = (0..confusion.0.len()).map(|class| confusion.totals(class));
+    let occurring = totals.filter(|&[cases, ..]| cases > 0.0);
+    let each: Vec<_> = occurring.map(|[cases, _, right]| right / cases).collect();
+    Some(each.iter().sum::<f64>() / each.len() as f64)
+}

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-pub use confusion::Confusion;
+pub use confusion::{Confusion, likeliest, mean_sensitivity};
 pub use scores::{Bin, auroc, brier, calibration_error, reliability, roc};
 
 const RESAMPLES: usize = 1000;
@@ -64,6 +64,17 @@ pub fn share(cases: impl IntoIterator<Item = bool>) -> Option<Estimate> {
         value,
         interval,
         count,
+    })
+}
+
+/// For how many patients the first of two classifiers, and the second, is right more often.
+pub fn better_for(patients: &[Vec<[bool; 2]>]) -> [usize; 2] {
+    let right = |cases: &[[bool; 2]], side: usize| cases.iter().filter(|case| case[side]).count();
+    [0, 1].map(|side| {
+        patients
+            .iter()
+            .filter(|cases| right(cases, side) > right(cases, 1 - side))
+            .count()
     })
 }
 

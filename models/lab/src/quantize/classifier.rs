@@ -6,7 +6,7 @@ use super::onnx::Onnx;
 use super::rewrite::{Rewrite, integer};
 
 /// Keeps a probability of 0 or 1 from becoming an infinite logit.
-const LEAST: f32 = 1e-7;
+pub(crate) const LEAST_PROBABILITY: f32 = 1e-7;
 
 /// What a classifier's file does not say about itself.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,7 +43,7 @@ pub(super) fn with_log_odds(onnx: &Onnx, conventions: Conventions) -> Result<Onn
     );
     let mut odds = new.node("Flatten", &[logits], &[]);
     if is_exclusive {
-        let [one, least] = [1.0, LEAST].map(|value| new.scalar(value));
+        let [one, least] = [1.0, LEAST_PROBABILITY].map(|value| new.scalar(value));
         let chance = new.node("Softmax", &[&odds], &[integer("axis", 1)]);
         let against = new.node("Sub", &[&one, &chance], &[]);
         let [chance, against] = [chance, against].map(|share| {

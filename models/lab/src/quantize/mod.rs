@@ -27,6 +27,7 @@ use tract_onnx::pb::ModelProto;
 
 use backbone::Backbone;
 pub use classifier::Conventions;
+pub(crate) use classifier::LEAST_PROBABILITY;
 use onnx::Onnx;
 pub(crate) use rounding::round_pointwise;
 

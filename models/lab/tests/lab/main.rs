@@ -7,9 +7,12 @@ mod commands;
 #[allow(dead_code, reason = "the quantizer's tests use the rest")]
 mod graph;
 mod inputs;
+mod method_parts;
+mod methods;
 mod own_data;
 mod reference;
 mod slow;
+mod spots;
 mod tuning;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use faer::{Col, MatRef};
 use fovea::model::log_odds;
 use fovea::quality::Quality;
 use fovea_lab::evaluate::{Answer, Group};
@@ -9,7 +10,6 @@ use fovea_lab::labels::{Photograph, Split};
 use fovea_lab::metrics::{self, Confusion};
 use fovea_lab::regression;
 use fovea_lab::scored::Scored;
-use nalgebra::{DMatrix, DVector};
 use serde_json::{Value, json};
 
 static REFERENCE: LazyLock<Value> =
@@ -125,16 +125,18 @@ fn mcnemars_test() {
 #[test]
 fn the_regressions_of_lime_and_of_adapt() {
     let [targets, weights] =
-        ["targets", "weights"].map(|key| DVector::from_vec(stored::<Vec<f64>>(key)));
-    let features = DMatrix::from_row_slice(targets.len(), 6, &stored::<Vec<f64>>("features"));
-    assert_near(
-        "ridge",
-        regression::ridge(&features, &targets, &weights, 1.5).as_slice(),
-        1e-9,
-    );
+        ["targets", "weights"].map(|key| Col::from_iter(stored::<Vec<f64>>(key)));
+    let features = MatRef::from_row_major_slice(&stored::<Vec<f64>>("features"), 40, 6).to_owned();
+    let listed = |values: Col<f64>| values.iter().copied().collect::<Vec<_>>();
+    let ridge = regression::ridge(&features, &targets, &weights, 1.5);
+    assert_near("ridge", &listed(ridge), 1e-9);
 
-    let labels = targets.map(|target| f64::from(target > 3.0));
+    let labels = targets.iter().map(|&target| f64::from(target > 3.0));
     let kernel = &features * features.transpose();
-    let coefficients = regression::logistic(&kernel, &DVector::zeros(labels.len()), &labels);
-    assert_near("logistic", features.tr_mul(&coefficients).as_slice(), 1e-3);
+    let coefficients = regression::logistic(&kernel, &Col::zeros(40), &labels.collect());
+    assert_near(
+        "logistic",
+        &listed(features.transpose() * coefficients),
+        1e-3,
+    );
 }

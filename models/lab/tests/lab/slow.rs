@@ -1,14 +1,11 @@
-//! A tiny recipe through PyTorch, to a pack that the device's code runs.
+//! Tiny recipes through PyTorch, to packs that the device's code runs.
 
-use std::fmt::Write;
-
-use fovea::capture::{decode, encode_jpeg};
 use fovea::model::Pack;
 use fovea::triage::Finding;
 use fovea::{Opinion, Screener};
-use image::Rgb;
 
-use crate::{lab, repository};
+use crate::spots::write_spotted;
+use crate::{lab, run};
 
 const RECIPE: &str = r#"
 name = "tiny"
@@ -23,38 +20,7 @@ networks = [{ name = "mobilenetv2_050", training = { epochs = 25, batch = 16, le
 #[test]
 #[ignore = "needs PyTorch"]
 fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let sample = decode(
-        &std::fs::read(repository("samples/retina.jpg")).unwrap(),
-        300,
-    )
-    .unwrap()
-    .pixels;
-    let mut table = "file,source,split,patient,amd,normal\n".to_owned();
-    for index in 0..120 {
-        let (mut picture, has_spot) = (sample.clone(), index % 2);
-        if has_spot == 1 {
-            imageproc::drawing::draw_filled_circle_mut(
-                &mut picture,
-                (150 + index / 2, 170),
-                45,
-                Rgb([250, 240, 150]),
-            );
-        }
-        std::fs::write(
-            folder.path().join(format!("{index}.jpg")),
-            encode_jpeg(&picture, 90),
-        )
-        .unwrap();
-        let split = ["train", "train", "train", "val", "test"][index as usize % 5];
-        writeln!(
-            table,
-            "{index}.jpg,drawn,{split},{index},{has_spot},{}",
-            1 - has_spot
-        )
-        .unwrap();
-    }
-    std::fs::write(folder.path().join("labels.csv"), table).unwrap();
+    let folder = write_spotted();
     std::fs::write(folder.path().join("tiny.toml"), RECIPE).unwrap();
 
     let train = |more: &[&str]| {
@@ -77,4 +43,61 @@ fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
         .screen_file(&folder.path().join("9.jpg"), Opinion::WhenUnsure)
         .screening;
     assert!(result.findings.unwrap()[&Finding::Amd].unwrap().positive && result.research.is_some());
+}
+
+const METHODS: [(&str, &str); 3] = [
+    (
+        "cnn.toml",
+        r#"
+preprocess = [{ step = "crop_field", size = 64 }]
+classes = { amd = 36, normal = 36 }
+copies = { each = 1, rotation = 10 }
+training = { epochs = 12, batch = 16, dropout = 0.1, patience = 4 }
+readers = [{ kind = "trained", layers = ["conv 8", "norm", "pool", "conv 8", "pool", "flatten", "dense 16", "dropout"] }]
+"#,
+    ),
+    (
+        "fused.toml",
+        r#"
+extends = "cnn.toml"
+readers = [{ kind = "trained", layers = ["conv 8", "pool", "flatten", "dense 16", "norm"] }, { kind = "wavelets" }]
+cca = 0.1
+classifier = "boosting"
+"#,
+    ),
+    (
+        "frozen.toml",
+        r#"
+extends = "cnn.toml"
+readers = [{ kind = "frozen", layers = ["backbone mobilenetv2_100.ra_in1k", "average"], components = 8 }]
+head = ["dense 16", "dropout"]
+folds = 2
+"#,
+    ),
+];
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn each_kind_of_method_learns_and_only_a_split_by_picture_leaks() {
+    let folder = write_spotted();
+    for (name, recipe) in METHODS {
+        std::fs::write(folder.path().join(name), recipe).unwrap();
+    }
+    let (table, _) = run(
+        folder.path(),
+        "methods cnn.toml fused.toml frozen.toml --data .",
+        0,
+    );
+    for row in 0..METHODS.len() {
+        assert!(
+            table["rows"][row]["accuracy"]["value"].as_f64().unwrap() > 0.9,
+            "{table}"
+        );
+    }
+    let (leak, _) = run(folder.path(), "leak cnn.toml --data .", 0);
+    let seen = |split: &str| leak[split]["seen"]["value"].as_f64().unwrap();
+    assert!(
+        seen("by_picture") > 0.5 && seen("by_patient") == 0.0,
+        "{leak}"
+    );
 }
