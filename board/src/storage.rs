@@ -83,6 +83,14 @@ impl Mounts {
     }
 }
 
+/// Returns once everything written to the file system that holds `folder` is on its drive.
+pub fn flush_drive(folder: &Path) -> io::Result<()> {
+    let folder = File::open(folder)?;
+    rustix::fs::syncfs(&folder)?;
+    // On FAT, only this empties the drive's own cache.
+    folder.sync_all()
+}
+
 /// A removable drive that has been checked not to be a camera or the board's own card.
 pub struct Stick {
     path: PathBuf,
@@ -119,11 +127,10 @@ impl Stick {
 
     /// Returns once everything written is on the drive, so that it can be pulled.
     pub fn flush(self) -> io::Result<()> {
-        let folder = File::open(&self.path)?;
-        if folder.metadata()?.dev() != self.device {
+        if fs::metadata(&self.path)?.dev() != self.device {
             return Err(io::Error::other("it was pulled too soon"));
         }
-        Ok(rustix::fs::syncfs(folder)?)
+        flush_drive(&self.path)
     }
 }
 

@@ -7,13 +7,16 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use fovea_board::storage::{create_private_folder, replace_durably};
+use fovea_board::storage::{create_private_folder, flush_drive, replace_durably};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::photographs::{name, preview_names};
 use super::store::{DATABASE, Result};
 use super::{Digest, Photographs, Store, StoreError};
+
+/// Captures whose purging is noted in one write, since each write waits for the card.
+const PURGED_AT_ONCE: usize = 100;
 
 /// How many photographs an operation dealt with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,31 +68,48 @@ impl Store {
         self.check_is_elsewhere(backup)?;
         let backup = Self::open(backup)?;
         backup.check_is_sound()?;
-        let (here, there) = (self.photographs(), backup.photographs());
+        // What a backup that was cut short wrote may be only in memory.
+        flush_drive(&backup.folder)?;
         let mut tally = Tally::default();
-        for kept in kept_in(&self.db, "day < (SELECT max(number) FROM days)")? {
-            let files = [&[kept.original][..], &preview_names(kept.content)].concat();
-            let mut is_backed_up = backup.holds("captures", &kept.id)?;
-            for file in &files {
-                is_backed_up &= here
-                    .read(file)?
-                    .is_none_or(|bytes| there.read(file).is_ok_and(|copy| copy == Some(bytes)));
-                // A link to our own file is no copy.
-                is_backed_up &= !is_same_file(&self.folder.join(file), &backup.folder.join(file));
+        for batch in
+            kept_in(&self.db, "day < (SELECT max(number) FROM days)")?.chunks(PURGED_AT_ONCE)
+        {
+            let mut purged = Vec::new();
+            for kept in batch {
+                let is_purged = self.remove_if_in(&backup, kept)?;
+                purged.extend(is_purged.then_some(&kept.id));
+                tally.add(is_purged);
             }
-            if is_backed_up {
-                files
-                    .iter()
-                    .try_for_each(|file| remove(&self.folder.join(file)))?;
-                self.db
-                    .execute("UPDATE captures SET purged = 1 WHERE id = ?1", [&kept.id])?;
-            }
-            tally.add(is_backed_up);
+            let sql =
+                "UPDATE captures SET purged = 1 WHERE id IN (SELECT value FROM json_each(?1))";
+            self.db
+                .execute(sql, [serde_json::json!(purged).to_string()])?;
         }
         Ok(tally)
     }
 
+    /// A file that is already gone counts as removed, so a purge that was cut short can be finished.
+    fn remove_if_in(&self, backup: &Self, kept: &Kept) -> Result<bool> {
+        let (here, there) = (self.photographs(), backup.photographs());
+        let files = [&[kept.original.clone()][..], &preview_names(kept.content)].concat();
+        let mut is_backed_up = backup.holds("captures", &kept.id)?;
+        for file in &files {
+            is_backed_up &= here
+                .read(file)?
+                .is_none_or(|bytes| there.read(file).is_ok_and(|copy| copy == Some(bytes)));
+            // A link to our own file is no copy.
+            is_backed_up &= !is_same_file(&self.folder.join(file), &backup.folder.join(file));
+        }
+        if is_backed_up {
+            files
+                .iter()
+                .try_for_each(|file| remove(&self.folder.join(file)))?;
+        }
+        Ok(is_backed_up)
+    }
+
     /// The database takes its place last, so that a copy cut short never lacks its photographs.
+    /// A file that was left half written differs from ours, and the next copy writes it again.
     fn copy_to(&self, folder: &Path) -> Result<Tally> {
         let (from, to) = (self.photographs(), Photographs::within(folder));
         let mut tally = Tally::default();
@@ -113,10 +133,11 @@ impl Store {
                     if let Some(bytes) = bytes.filter(|bytes| {
                         !to.read(&file).is_ok_and(|old| old.as_ref() == Some(bytes))
                     }) {
-                        to.write(&file, &bytes)?;
+                        to.write_unflushed(&file, &bytes)?;
                     }
                 }
             }
+            flush_drive(folder)?;
             // The log of the database being replaced would be played into the new one.
             Ok(["-wal", "-shm"]
                 .iter()

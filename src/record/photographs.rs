@@ -4,7 +4,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fovea_board::storage::{create_private_folder, write_durably};
+use fovea_board::storage::{create_private_folder, private_file, write_durably};
 
 use super::Digest;
 
@@ -85,9 +85,20 @@ impl Photographs {
         }
     }
 
-    pub(super) fn write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+    /// Writes a file without waiting for the drive, which the caller must then flush.
+    pub(super) fn write_unflushed(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        let path = self.place(name)?;
+        private_file().truncate(true).open(path)?.write_all(bytes)
+    }
+
+    fn write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        write_durably(&self.place(name)?, |file| file.write_all(bytes))
+    }
+
+    /// A file's whole path, in a folder that exists.
+    fn place(&self, name: &Path) -> io::Result<PathBuf> {
         let path = self.0.join(name);
         create_private_folder(path.parent().unwrap_or(&self.0))?;
-        write_durably(&path, |file| file.write_all(bytes))
+        Ok(path)
     }
 }
