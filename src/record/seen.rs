@@ -90,20 +90,29 @@ impl Store {
         Ok(self.db.prepare_cached(sql)?.exists(params![study, file])?)
     }
 
-    /// The number of the newest unpaired photograph of one kind that passes a test.
+    /// The number of the newest unpaired photograph of one kind that passes a test. Its patient
+    /// and file are slow to read, so `may_be_twin` first sifts by likeness alone.
     pub fn find_unpaired(
         &self,
         is_dicom: bool,
-        mut is_twin: impl FnMut(&Unpaired) -> bool,
+        may_be_twin: impl Fn(Option<&[u8]>) -> bool,
+        is_twin: impl Fn(&Unpaired) -> bool,
     ) -> Result<Option<u32>> {
-        let sql = "SELECT capture, file, (SELECT result ->> 'patient' FROM screenings WHERE capture = c.number), likeness
-            FROM unpaired JOIN captures c ON c.number = capture WHERE is_dicom = ?1 ORDER BY capture DESC";
-        for row in self
-            .db
-            .prepare_cached(sql)?
-            .query_map([is_dicom], |row| row.try_into())?
-        {
-            let (photo, file, patient, likeness) = row?;
+        let sql =
+            "SELECT capture, likeness FROM unpaired WHERE is_dicom = ?1 ORDER BY capture DESC";
+        let mut all = self.db.prepare_cached(sql)?;
+        for row in all.query_map([is_dicom], |row| row.try_into())? {
+            let (photo, likeness): (u32, Option<Vec<u8>>) = row?;
+            if !may_be_twin(likeness.as_deref()) {
+                continue;
+            }
+            let sql =
+                "SELECT file, (SELECT result ->> 'patient' FROM screenings WHERE capture = ?1)
+                FROM captures WHERE number = ?1";
+            let (file, patient) = self
+                .db
+                .prepare_cached(sql)?
+                .query_one([photo], |row| row.try_into())?;
             if is_twin(&Unpaired {
                 photo,
                 file,

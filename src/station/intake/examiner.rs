@@ -201,9 +201,11 @@ impl Examiner {
             likeness: photograph.as_ref().map(likeness::of),
             screening,
         };
-        let twin = self.store.find_unpaired(!capture.is_dicom, |stored| {
-            likeness::are_twins(&capture, stored)
-        })?;
+        let twin = self.store.find_unpaired(
+            !capture.is_dicom,
+            |stored| likeness::may_be_twins(&capture, stored),
+            |stored| likeness::are_twins(&capture, stored),
+        )?;
         let keep = || -> io::Result<()> {
             let photographs = self.store.photographs();
             bytes

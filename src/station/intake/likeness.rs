@@ -24,29 +24,33 @@ pub(super) fn of(photograph: &RgbImage) -> Vec<u8> {
         .collect()
 }
 
+/// False only where [`are_twins`] would be, whatever the stored photograph's name and patient.
+pub(super) fn may_be_twins(capture: &Capture, likeness: Option<&[u8]>) -> bool {
+    look_alike(capture, likeness, TOLERANCE_OF_NAMESAKES)
+}
+
+/// Two files that gave no picture are alike too.
+fn look_alike(capture: &Capture, other: Option<&[u8]>, tolerance: u8) -> bool {
+    let is_near = |(one, other): (&u8, &u8)| one.abs_diff(*other) <= tolerance;
+    match (capture.likeness.as_deref(), other) {
+        (Some(one), Some(other)) => one.len() == other.len() && one.iter().zip(other).all(is_near),
+        (one, other) => one == other,
+    }
+}
+
 /// Whether `capture` is the same shot as a stored photograph of the other kind.
 pub(super) fn are_twins(capture: &Capture, stored: &Unpaired) -> bool {
-    let screening = &capture.screening;
-    let share_a_name =
-        Path::new(&screening.file).with_extension("") == Path::new(&stored.file).with_extension("");
-    let Some((one, other)) = capture.likeness.as_ref().zip(stored.likeness.as_ref()) else {
-        return share_a_name && capture.likeness == stored.likeness;
-    };
-    let tolerance = if share_a_name {
-        TOLERANCE_OF_NAMESAKES
-    } else {
-        TOLERANCE
-    };
-    let look_alike = one.len() == other.len()
-        && one
-            .iter()
-            .zip(other)
-            .all(|(one, other)| one.abs_diff(*other) <= tolerance);
+    let (screening, likeness) = (&capture.screening, stored.likeness.as_deref());
+    if Path::new(&screening.file).with_extension("") == Path::new(&stored.file).with_extension("") {
+        return may_be_twins(capture, likeness);
+    }
     let may_be_one_patient = screening
         .patient
         .as_ref()
         .zip(stored.patient.as_ref())
         .is_none_or(|(one, other)| one == other);
     // Failed photographs of different people can be equally black.
-    look_alike && (share_a_name || may_be_one_patient && Answer::from(screening).is_read())
+    look_alike(capture, likeness, TOLERANCE)
+        && may_be_one_patient
+        && Answer::from(screening).is_read()
 }

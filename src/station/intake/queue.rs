@@ -1,6 +1,6 @@
 //! Files that wait their turn, or for their writer to finish.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -66,7 +66,7 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Queue(HashMap<PathBuf, Entry>);
+pub(super) struct Queue(BTreeMap<PathBuf, Entry>);
 
 impl Queue {
     /// Queues a file that was found. Says whether it is a new picture.
@@ -134,17 +134,19 @@ impl Queue {
 
     /// The file to take now: a patient in the chair goes before a batch, and a batch by folder and name.
     pub(super) fn next_due(&mut self, now: Duration) -> Option<PathBuf> {
-        let due = || self.0.iter().filter(|(_, entry)| entry.due <= now);
-        let (first, entry) = due()
-            .min_by_key(|(path, entry)| (entry.origin.taken().unwrap_or(Duration::MAX), *path))?;
-        // A shot's DICOM file knows the patient best.
-        let is_its_dicom = |path: &&PathBuf| {
-            has_extension(path, &["dcm"]) && path.with_extension("") == first.with_extension("")
-        };
-        let next = due()
-            .map(|(path, _)| path)
-            .find(is_its_dicom)
-            .unwrap_or(first)
+        let due = self.0.iter().filter(|(_, entry)| entry.due <= now);
+        // Of equals this gives the first, and paths are slow to compare.
+        let (first, entry) =
+            due.min_by_key(|(_, entry)| entry.origin.taken().unwrap_or(Duration::MAX))?;
+        let shot = first.with_extension("");
+        let name = shot.as_os_str().as_encoded_bytes();
+        // A shot's DICOM file knows the patient best. Its files start alike, and so lie together.
+        let next = (self.0.range::<PathBuf, _>(&shot..))
+            .take_while(|(path, _)| path.as_os_str().as_encoded_bytes().starts_with(name))
+            .find(|(path, entry)| {
+                entry.due <= now && has_extension(path, &["dcm"]) && path.with_extension("") == shot
+            })
+            .map_or(first, |(path, _)| path)
             .clone();
         if matches!(entry.origin, Origin::Live(_)) {
             self.mark_batch(&next);
