@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use embedded_graphics::prelude::Size;
 use image::{GrayImage, Luma};
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::phrase::Room;
 use super::{Phrase, layout, text};
@@ -105,6 +106,8 @@ fn wording(entry: Entry, room: Room, folder: &Path) -> Result<Wording, String> {
         }
         Entry::Text(text) if text.trim().is_empty() => Err("is empty".into()),
         Entry::Text(text) => {
+            // Some keyboards type a letter and its accent apart, and the fonts have only the pair.
+            let text: String = text.nfc().collect();
             if let Some(letter) = text.chars().find(|&letter| !text::has_glyph(letter)) {
                 return Err(format!(
                     "has {letter:?}, for which the fonts have no glyph: give the phrase a bitmap"
@@ -154,7 +157,7 @@ mod tests {
     fn english_and_accented_latin_load() {
         assert_eq!(Language::english().text(Phrase::Refer), "REFER");
         assert_eq!(
-            with_refer("refer = \"Éőñçł\"", Path::new(""))
+            with_refer("refer = \"E\u{301}őn\u{303}çł\"", Path::new(""))
                 .unwrap()
                 .text(Phrase::Refer),
             "Éőñçł"
