@@ -10,6 +10,9 @@ use crate::model::{Reading, Signal};
 use crate::quality::{Defect, Quality};
 pub use finding::{Finding, Findings, Score};
 
+/// The class of an eye that is free of disease.
+pub const NORMAL: &str = "normal";
+
 /// What to do about one photograph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -105,7 +108,24 @@ impl Verdict {
         }
 
         let shows = |finding: &Finding| findings[finding].is_some_and(|score| score.positive);
-        let signs: Vec<_> = Finding::REFERABLE.into_iter().filter(shows).collect();
+        let mut signs: Vec<_> = Finding::REFERABLE
+            .iter()
+            .filter(|finding| shows(finding))
+            .map(|sign| sign.words())
+            .collect();
+        // A research pack that does not grade retinopathy cannot call it mild.
+        if shows(&Finding::Dr) && findings[&Finding::ReferableDr].is_none() {
+            signs.insert(0, Finding::ReferableDr.words());
+        }
+        // Nor does one that chooses among classes clear an eye that it does not call normal.
+        if signs.is_empty()
+            && reading
+                .scores
+                .get(NORMAL)
+                .is_some_and(|score| !score.positive)
+        {
+            signs.push("disease");
+        }
         let (decision, urgency, reason) = match defect {
             _ if !signs.is_empty() => {
                 let urgency = if is_severe {
@@ -142,12 +162,11 @@ impl Verdict {
 }
 
 fn referral_reason(
-    signs: &[Finding],
+    signs: &[&str],
     is_severe: bool,
     defect: Option<Defect>,
     disc_is_hidden: bool,
 ) -> String {
-    let signs: Vec<_> = signs.iter().map(|sign| sign.words()).collect();
     let mut reason = format!(
         "signs of {}{}",
         if is_severe { "severe " } else { "" },

@@ -112,3 +112,35 @@ fn glaucoma_is_not_reported_without_the_disc() {
             .starts_with("signs of macular degeneration; glaucoma was not assessed")
     );
 }
+
+#[test]
+fn a_research_pack_clears_neither_ungraded_retinopathy_nor_what_it_does_not_call_normal() {
+    let verdict = |likeliest: &str| {
+        let score = |class: &str| {
+            let positive = class == likeliest;
+            let probability = if positive { 0.8 } else { 0.1 };
+            (
+                class.into(),
+                Score {
+                    probability,
+                    positive,
+                },
+            )
+        };
+        let reading = Reading {
+            scores: ["dr", "haze", NORMAL].map(score).into(),
+            second_opinion: false,
+        };
+        let verdict = Verdict::new(Quality::Good, &reading);
+        (verdict.decision, verdict.reason)
+    };
+    assert_eq!(
+        verdict("dr"),
+        (Decision::Refer, "signs of diabetic retinopathy".into())
+    );
+    assert_eq!(
+        verdict("haze"),
+        (Decision::Refer, "signs of disease".into())
+    );
+    assert_eq!(verdict(NORMAL).0, Decision::NoReferral);
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fovea::model::{Pack, log_odds};
+use fovea::triage::NORMAL;
 use fovea::{Opinion, Screener};
 use serde::Serialize;
 
@@ -17,8 +18,6 @@ use crate::table::{Table, p_value, spread};
 use crate::{scored, work};
 
 const TIMED_PHOTOGRAPHS: usize = 21;
-/// The class that a screening pack names by finding nothing.
-const NORMAL: &str = "normal";
 
 /// A table of methods.
 #[derive(Debug, Default, Serialize)]
