@@ -9,25 +9,26 @@ use serde_json::json;
 
 use crate::harness::SAMPLE;
 
-/// Never to be written again. It finds `amd` in any photograph.
-const FORMAT_1: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/tests/screen/data/format-1.fovea"
-);
-
+/// These packs are never to be written again. Each finds `amd` in any photograph.
 #[test]
-fn a_pack_of_format_1_still_screens() {
-    let pack = Pack::open(FORMAT_1.as_ref()).unwrap();
-    assert_eq!(pack.manifest.format, 1);
-    let screened = Screener::new(pack)
-        .unwrap()
-        .screen_file(SAMPLE.as_ref(), Opinion::Always);
-    assert_eq!(screened.screening.decision, Decision::Refer);
-    assert!(
-        screened.screening.findings.unwrap()[&Finding::Amd]
+fn packs_of_earlier_formats_still_screen() {
+    for format in [1, 2] {
+        let path = format!(
+            "{}/tests/screen/data/format-{format}.fovea",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let pack = Pack::open(path.as_ref()).unwrap();
+        assert_eq!(pack.manifest.format, format);
+        let screened = Screener::new(pack)
             .unwrap()
-            .positive
-    );
+            .screen_file(SAMPLE.as_ref(), Opinion::Always);
+        assert_eq!(screened.screening.decision, Decision::Refer);
+        assert!(
+            screened.screening.findings.unwrap()[&Finding::Amd]
+                .unwrap()
+                .positive
+        );
+    }
 }
 
 #[test]
