@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use fovea::model::Pack;
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,9 @@ impl Fitted {
             let mut manifest =
                 pack::research(&method.name, &method.preprocess, &method.class_names());
             manifest.trained_on = pack::sources(&originals);
-            let bytes = Pack::write(&manifest, &[&fovea_int8::write(&stage.0)?])?;
+            let graph = fovea_int8::write(&stage.0)?;
+            fovea_int8::Network::load(&graph).context("the joined graph does not load")?;
+            let bytes = Pack::write(&manifest, &[&graph])?;
             let pack = folder.join(&method.name).with_added_extension("fovea");
             work::write(&pack, &bytes)?;
 

@@ -185,5 +185,6 @@ fn quantized(folder: &Path, train: &Sample) -> Result<Vec<u8>> {
 pub(super) fn stage(graph: &[u8], output: usize) -> Result<Stage> {
     let mut model = fovea_int8::read(graph)?;
     model.outputs = vec![model.outputs[output]];
-    Ok(Stage(model))
+    // tract reads a max pooling with a second output, which it cannot write again. This drops it.
+    Ok(Stage(model.into_decluttered()?))
 }

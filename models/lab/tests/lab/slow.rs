@@ -69,7 +69,7 @@ classifier = "boosting"
         "frozen.toml",
         r#"
 extends = "cnn.toml"
-readers = [{ kind = "frozen", layers = ["backbone mobilenetv2_100.ra_in1k", "average"], components = 8 }]
+readers = [{ kind = "frozen", layers = ["backbone mobilenetv2_100.ra_in1k", "pool", "flatten"], components = 8 }]
 head = ["dense 16", "dropout"]
 folds = 2
 "#,
