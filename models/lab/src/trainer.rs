@@ -20,7 +20,7 @@ macro_rules! sources {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../train/", $path)))),*] };
 }
 
-const SOURCES: [(&str, &str); 14] = sources![
+const SOURCES: [(&str, &str); 15] = sources![
     "pyproject.toml",
     "fovea_train/__init__.py",
     "fovea_train/__main__.py",
@@ -32,6 +32,7 @@ const SOURCES: [(&str, &str); 14] = sources![
     "fovea_train/framing.py",
     "fovea_train/job.py",
     "fovea_train/layers.py",
+    "fovea_train/lesions.py",
     "fovea_train/lesson.py",
     "fovea_train/network.py",
     "fovea_train/pictures.py"

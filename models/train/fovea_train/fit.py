@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from .files import STEPS_IN_A_CURVE_POINT, save, write_curve
 from .job import Job
-from .lesson import augment, label_loss, teacher_loss
+from .lesson import augment, label_loss, lesion_loss, teacher_loss
 from .network import Network
 from .pictures import Pictures
 
@@ -134,14 +134,17 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
 
     def loss_of(batch: Tensor, size: int) -> Tensor:
         parts = [augment(job, pictures, part, size) for part in batch.split(at_once)]
-        pixels, labels = (torch.cat(column) for column in zip(*parts, strict=True))
+        pixels, labels, painted = (torch.cat(column) for column in zip(*parts, strict=True))
         pixels = pixels.to(torch.bfloat16, memory_format=torch.channels_last)
         with torch.autocast(device.type, torch.bfloat16):
-            logits = student(pixels)[0].float()
+            logits, maps = (output.float() for output in student(pixels))
             loss = label_loss(logits, labels)
             if teacher:
                 taught = teacher_loss(logits, teacher(pixels)[0].float())
                 loss = torch.lerp(loss, taught, job.training.teacher_share)
-        return (loss * weights).sum(1).mean()
+        loss = (loss * weights).sum(1)
+        if job.training.painted_share:
+            loss = loss + lesion_loss(maps[:, [[*job.outputs].index("dr")]], painted)
+        return loss.mean()
 
     return loss_of

@@ -25,6 +25,7 @@ class Training:
     balance: float = 0.5
     averaged_share: float = 0.1
     lighting: float = 1.0
+    painted_share: float = 0.0
     teacher_share: float = 0.6
     compile: bool = False
     seed: int = 0
@@ -34,6 +35,8 @@ class Training:
             raise ValueError(f"pooling is {self.pooling!r}, not 'log_mean_exp' or 'mean'")
         if self.epochs <= 0 or self.batch < 2:
             raise ValueError("epochs must be above 0, and batch at least 2")
+        if not 0 <= self.painted_share < 1:
+            raise ValueError("painted_share must be from 0 to under 1")
         if any(size and (size < 64 or size % 32) for size in (self.start_size, self.end_size)):
             raise ValueError("start_size and end_size must be multiples of 32, from 64")
 
@@ -52,6 +55,10 @@ class Job:
     training: Training
     teacher: "Job | None"
     earlier_round: "Job | None" = None
+
+    def __post_init__(self) -> None:
+        if self.training.painted_share and "dr" not in self.outputs:
+            raise ValueError("painted_share needs the output dr")
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -14,7 +14,7 @@ outputs = { amd = 1.0, unclear = 0.2 }
 data = { spoiled_share = 0.1, drawn_share = 0.1, calibration_photographs = 8 }
 decision = { healthy_cleared = 0.9, healthy_unclear = 0.0, second_opinion_margin = 0.0 }
 teacher = { name = "resnet10t", training = { epochs = 25, batch = 16, learning_rate = 2e-3 } }
-networks = [{ name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15 }] }]
+networks = [{ name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15, painted_share = 0.1 }] }]
 "#;
 
 #[test]
