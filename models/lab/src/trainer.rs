@@ -20,7 +20,7 @@ macro_rules! sources {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../train/", $path)))),*] };
 }
 
-const SOURCES: [(&str, &str); 15] = sources![
+const SOURCES: [(&str, &str); 16] = sources![
     "pyproject.toml",
     "fovea_train/__init__.py",
     "fovea_train/__main__.py",
@@ -35,7 +35,8 @@ const SOURCES: [(&str, &str); 15] = sources![
     "fovea_train/lesions.py",
     "fovea_train/lesson.py",
     "fovea_train/network.py",
-    "fovea_train/pictures.py"
+    "fovea_train/pictures.py",
+    "fovea_train/precision.py"
 ];
 
 /// Plans the networks of one recipe.

@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from .files import export, save, write_curve
 from .layers import Backbone, Classifier
+from .precision import has_bfloat16
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,9 @@ class Examples:
     def loss(self, network: Classifier, rows: Tensor, weights: Tensor) -> Tensor:
         inputs = self.inputs[rows]
         # Rounding a wide dense layer at every step takes longer than it saves.
-        is_picture = inputs.ndim == 4
-        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=is_picture):
-            logits = network(inputs.bfloat16() if is_picture else inputs)[0].float()
+        is_halved = inputs.ndim == 4 and has_bfloat16(inputs.device)
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=is_halved):
+            logits = network(inputs.bfloat16() if is_halved else inputs.float())[0].float()
         return functional.cross_entropy(logits, self.labels[rows], weights, reduction="none")
 
 

@@ -15,6 +15,7 @@ from .job import Job
 from .lesson import augment, label_loss, lesion_loss, teacher_loss
 from .network import Network
 from .pictures import Pictures
+from .precision import has_bfloat16
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 STEPS_BETWEEN_AVERAGES = 8
@@ -126,17 +127,17 @@ def batch_loss(job: Job, network: Network, pictures: Pictures) -> Callable[[Tens
     device = pictures.pixels.device
     teacher = on_device(Network.trained(job.teacher), device) if job.teacher else None
     weights = torch.tensor([*job.outputs.values()], device=device)
-    at_once = job.training.batch
-    if device.type == "cpu":
+    at_once = PICTURES_IN_CACHE if device.type == "cpu" else job.training.batch
+    is_halved = has_bfloat16(device)
+    if is_halved and device.type == "cpu":
         keep_strided_depthwise_in_float(network)
-        at_once = PICTURES_IN_CACHE
     student = torch.compile(network, disable=not job.training.compile)
 
     def loss_of(batch: Tensor, size: int) -> Tensor:
         parts = [augment(job, pictures, part, size) for part in batch.split(at_once)]
         pixels, labels, painted = (torch.cat(column) for column in zip(*parts, strict=True))
-        pixels = pixels.to(torch.bfloat16, memory_format=torch.channels_last)
-        with torch.autocast(device.type, torch.bfloat16):
+        pixels = pixels.contiguous(memory_format=torch.channels_last)
+        with torch.autocast(device.type, torch.bfloat16, enabled=is_halved):
             logits, maps = (output.float() for output in student(pixels))
             loss = label_loss(logits, labels)
             if teacher:

@@ -67,3 +67,15 @@ def test_early_stopping_waits_its_patience_and_keeps_the_best_epoch(tmp_path):
     best = val.index(min(val)) + 1
     assert len(val) == best + 3
     assert torch.equal(weights, fitted(tmp_path / "best", epochs=best)[0])
+
+
+@pytest.mark.parametrize(("has_it", "kind"), [(False, torch.float32), (True, torch.bfloat16)])
+def test_pictures_train_in_bfloat16_only_on_hardware_for_it(tmp_path, monkeypatch, has_it, kind):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
+    (tmp_path / "inputs.bin").write_bytes(bytes(2 * 8 * 8 * 3))
+    job = {"train": [0, 1], "val": [], "shape": [3, 8, 8]}
+    examples = classify.Examples(tmp_path, job, torch.device("cpu"))
+    network, seen = Classifier(["conv 4", "flatten"], job["shape"], 2, 0.0), []
+    network.head.register_forward_hook(lambda _, __, logits: seen.append(logits.dtype))
+    examples.loss(network, examples.train, torch.ones(2))
+    assert seen == [kind]
