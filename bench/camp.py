@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("sources", type=Path, nargs="+", metavar="SOURCE")
     parser.add_argument("--model", type=Path, help="a pack to use instead of the built-in one")
     args = parser.parse_args()
+    # A shell's background job ignores SIGINT, and so would the station that it must stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     model = f"--model {args.model.resolve()}" if args.model else ""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
