@@ -60,9 +60,8 @@ pub fn networks(recipe: &Recipe, training: &[&Photograph], python: Python) -> Re
     if !finished.iter().all(|folder| is_trained(folder)) {
         prepare::write(recipe, training, &pictures)?;
         let in_order = teacher_rounds.iter().chain(rounds.iter().flatten());
-        for folder in in_order.filter(|folder| !is_trained(folder)) {
-            python.run("fovea_train", folder)?;
-        }
+        let untrained: Vec<_> = in_order.filter(|folder| !is_trained(folder)).collect();
+        python.run("fovea_train", &untrained)?;
     }
     Ok(finished)
 }

@@ -86,9 +86,11 @@ pub struct Python<'a> {
 }
 
 impl Python<'_> {
-    /// Has a module train what was planned in a folder, from its checkpoint if it has one.
-    pub fn run(&self, module: &str, folder: &Path) -> Result<()> {
-        log::info!("training in {}", folder.display());
+    /// Has a module train what was planned in each folder in turn, from its checkpoint if it has one.
+    pub fn run(&self, module: &str, folders: &[&PathBuf]) -> Result<()> {
+        for folder in folders {
+            log::info!("training in {}", folder.display());
+        }
         let project = self.work.join("trainer");
         std::fs::create_dir_all(project.join("fovea_train"))?;
         for (path, source) in SOURCES {
@@ -107,7 +109,7 @@ impl Python<'_> {
         }
         command
             .args(["-m", module])
-            .arg(folder)
+            .args(folders)
             .env("PYTHONPATH", &project);
         // Otherwise glibc maps and zeroes every large tensor afresh, which slows a CPU badly.
         command.env(

@@ -1,4 +1,4 @@
-"""`python -m fovea_train FOLDER`: trains what FOLDER/job.json asks for into FOLDER/network.onnx."""
+"""`python -m fovea_train FOLDER...`: trains each folder's job.json into its network.onnx."""
 
 import sys
 from pathlib import Path
@@ -10,13 +10,15 @@ from .network import Network
 
 
 def main() -> None:
+    # All are read first, so that a mistake in the last does not wait for hours of training.
     try:
-        job = Job.read(Path(sys.argv[1]))
+        jobs = [Job.read(Path(folder)) for folder in sys.argv[1:]]
     except (TypeError, ValueError) as error:
         sys.exit(f"the recipe's training settings are wrong: {error}")
-    if not job.weights_file.exists():
-        fit(job)
-    export(Network.trained(job), (3, job.size, job.size), ["logits", "maps"], job.folder)
+    for job in jobs:
+        if not job.weights_file.exists():
+            fit(job)
+        export(Network.trained(job), (3, job.size, job.size), ["logits", "maps"], job.folder)
 
 
 if __name__ == "__main__":

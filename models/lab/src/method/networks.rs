@@ -159,7 +159,7 @@ impl Networks<'_> {
             write(&mut file)
                 .and_then(|()| Ok(file.flush()?))
                 .with_context(|| format!("cannot write {}", path.display()))?;
-            self.python.run("fovea_train.classify", &folder)?;
+            self.python.run("fovea_train.classify", &[&folder])?;
             std::fs::remove_file(path)?;
         }
         Ok(folder)

@@ -10,7 +10,7 @@ use crate::{lab, run};
 const RECIPE: &str = r#"
 name = "tiny"
 preprocess = [{ step = "crop_field", size = 64 }]
-outputs = { amd = 1.0, unclear = 0.2 }
+outputs = { amd = 1.0, dr = 0.2, unclear = 0.2 }
 data = { spoiled_share = 0.1, drawn_share = 0.1, calibration_photographs = 8 }
 decision = { healthy_cleared = 0.9, healthy_unclear = 0.0, second_opinion_margin = 0.0 }
 teacher = { name = "resnet10t", training = { epochs = 25, batch = 16, learning_rate = 2e-3 } }
@@ -22,6 +22,12 @@ networks = [{ name = "mobilenetv2_050", training = { epochs = 25, batch = 16, le
 fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
     let folder = write_spotted();
     std::fs::write(folder.path().join("tiny.toml"), RECIPE).unwrap();
+    // Lesions are painted only into eyes that were graded free of them.
+    let labels = folder.path().join("labels.csv");
+    let graded = std::fs::read_to_string(&labels)
+        .unwrap()
+        .replace('\n', ",0\n");
+    std::fs::write(labels, graded.replacen(",0\n", ",dr\n", 1)).unwrap();
 
     let train = |more: &[&str]| {
         lab()
@@ -43,6 +49,23 @@ fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
         .screen_file(&folder.path().join("9.jpg"), Opinion::WhenUnsure)
         .screening;
     assert!(result.findings.unwrap()[&Finding::Amd].unwrap().positive && result.research.is_some());
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn a_mistake_in_the_last_round_is_named_before_anything_trains() {
+    let folder = write_spotted();
+    let recipe = RECIPE.replace("dr = 0.2, ", "");
+    std::fs::write(folder.path().join("tiny.toml"), recipe).unwrap();
+    let failed = lab()
+        .current_dir(&folder)
+        .args(["train", "tiny.toml", "--data", "."])
+        .assert()
+        .failure();
+    let said = String::from_utf8_lossy(&failed.get_output().stderr);
+    assert!(said.contains("painted_share needs the output dr"), "{said}");
+    let mut stages = std::fs::read_dir(folder.path().join("work")).unwrap();
+    assert!(!stages.any(|stage| stage.unwrap().path().join("weights.pt").exists()));
 }
 
 const METHODS: [(&str, &str); 3] = [
