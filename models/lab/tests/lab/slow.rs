@@ -14,7 +14,10 @@ outputs = { amd = 1.0, dr = 0.2, unclear = 0.2 }
 data = { spoiled_share = 0.1, drawn_share = 0.1, calibration_photographs = 8 }
 decision = { healthy_cleared = 0.9, healthy_unclear = 0.0, second_opinion_margin = 0.0 }
 teacher = { name = "resnet10t", training = { epochs = 25, batch = 16, learning_rate = 2e-3 } }
-networks = [{ name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15, painted_share = 0.1 }] }]
+networks = [
+    { name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15, painted_share = 0.1 }] },
+    { name = "densenet121", training = { epochs = 12, batch = 16, learning_rate = 1e-3 } },
+]
 "#;
 
 #[test]
@@ -44,16 +47,20 @@ fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
     train(&["--python", "false", "--no-report"]);
     assert_eq!(Pack::open(&path).unwrap().id(), pack.id());
 
-    let result = Screener::new(pack)
-        .unwrap()
-        .screen_file(&folder.path().join("9.jpg"), Opinion::WhenUnsure)
-        .screening;
-    assert!(result.findings.unwrap()[&Finding::Amd].unwrap().positive && result.research.is_some());
+    let screener = Screener::new(pack).unwrap();
+    for (opinion, is_asked) in [(Opinion::WhenUnsure, false), (Opinion::Always, true)] {
+        let result = screener
+            .screen_file(&folder.path().join("9.jpg"), opinion)
+            .screening;
+        assert_eq!(result.second_opinion, is_asked);
+        assert!(result.findings.unwrap()[&Finding::Amd].unwrap().positive);
+        assert!(result.research.is_some());
+    }
 }
 
 #[test]
 #[ignore = "needs PyTorch"]
-fn a_mistake_in_the_last_round_is_named_before_anything_trains() {
+fn a_mistake_in_a_later_round_is_named_before_anything_trains() {
     let folder = write_spotted();
     let recipe = RECIPE.replace("dr = 0.2, ", "");
     std::fs::write(folder.path().join("tiny.toml"), recipe).unwrap();
