@@ -217,11 +217,5 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 fn remove(file: &Path) -> io::Result<()> {
-    fs::remove_file(file).or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(error)
-        }
-    })
+    fs::remove_file(file).or_else(|error| (error.kind() == io::ErrorKind::NotFound).ok_or(error))
 }

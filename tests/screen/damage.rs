@@ -1,5 +1,7 @@
 //! A damaged file is an error, never a part of a picture.
 
+use std::assert_matches;
+
 use dicom_core::VR;
 use dicom_dictionary_std::{tags, uids};
 use fovea::capture::{CaptureError, MAX_BYTES, decode, read_file};
@@ -112,10 +114,8 @@ fn sizes_past_the_limit_are_refused_from_the_header() {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(MAX_BYTES + 1).unwrap();
-    assert!(matches!(
-        read_file(file.path()),
-        Err(CaptureError::FileTooLarge)
-    ));
+    let length = read_file(file.path()).map(|bytes| bytes.len());
+    assert_matches!(length, Err(CaptureError::FileTooLarge));
 }
 
 #[test]

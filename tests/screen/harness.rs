@@ -1,5 +1,6 @@
 //! Runs the real binary.
 
+use std::assert_matches;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,7 @@ pub fn screen(paths: &[impl AsRef<OsStr>]) -> Vec<Screening> {
         .args(paths)
         .output()
         .unwrap();
-    assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+    assert_matches!(output.status.code(), Some(0 | 1), "{output:?}");
     let lines = String::from_utf8(output.stdout).unwrap();
     lines
         .lines()

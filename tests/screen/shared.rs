@@ -1,5 +1,6 @@
 //! Real captures and labelled photographs, which are not in the repository.
 
+use std::assert_matches;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -43,10 +44,11 @@ fn each_camera_is_read_and_agrees_with_its_reduced_copy() {
                 assert_eq!(full.decision, Decision::Refer, "{full:?}")
             }
             name if name.contains("ungradable") => {
-                assert!(matches!(full.decision, Decision::Retake | Decision::Refer))
+                assert_matches!(full.decision, Decision::Retake | Decision::Refer)
             }
-            _ => assert!(
-                matches!(full.decision, Decision::Refer | Decision::NoReferral),
+            _ => assert_matches!(
+                full.decision,
+                Decision::Refer | Decision::NoReferral,
                 "{full:?}"
             ),
         }
@@ -59,7 +61,7 @@ fn each_camera_is_read_and_agrees_with_its_reduced_copy() {
         for copy in &copies {
             if file_name(&full).contains("ungradable") {
                 // Either is right for it, and noise may pick which.
-                assert!(matches!(copy.decision, Decision::Retake | Decision::Refer));
+                assert_matches!(copy.decision, Decision::Retake | Decision::Refer);
             } else {
                 assert_eq!(full.decision, copy.decision, "{full:?} against {copy:?}");
             }

@@ -54,11 +54,7 @@ impl Reporter {
         self.is_working = false;
         let (reply, stored) = mpsc::channel();
         let _ = self.outbox.send(Message::ToStore(event, reply));
-        if stored.recv() == Ok(true) {
-            Ok(())
-        } else {
-            Err(io::Error::other("it will be tried again"))
-        }
+        (stored.recv() == Ok(true)).ok_or_else(|| io::Error::other("it will be tried again"))
     }
 
     pub(super) fn set_working(&mut self, is_working: bool) {

@@ -102,13 +102,11 @@ impl Turn<'_> {
             Some(Dialog::AwaitId(_)) => Action::Back,
             // The page is hidden, so the worker cannot tell whose menu this would be.
             None if station.is_working => Action::TurnTo(Page::Counts),
-            None => match station.shown() {
-                (None, Some(photo)) => Action::AskWhose(photo.number),
-                _ => {
-                    station.dialog = Some(Dialog::Menu(station.menu(), 0));
-                    return Ok(());
-                }
-            },
+            None if let (None, Some(photo)) = station.shown() => Action::AskWhose(photo.number),
+            None => {
+                station.dialog = Some(Dialog::Menu(station.menu(), 0));
+                return Ok(());
+            }
         };
         station.dialog = match action {
             Action::Back => None,

@@ -83,13 +83,9 @@ impl Station {
             (Page::Stick, _) if self.notice == Some(Phrase::SafeToPull) => {
                 Screen::new(Sign::Stick, Phrase::SafeToPull)
             }
-            (Page::Stick, _) if self.notice.is_some() => {
-                Screen::new(Sign::Fault, self.notice.unwrap_or(Phrase::StickFailed))
-            }
-            _ => match self.faults.first() {
-                Some(&fault) => fault_screen(fault),
-                None => Screen::new(Sign::Ready, Phrase::Ready).with(Phrase::ScreeningAid),
-            },
+            (Page::Stick, _) if let Some(notice) = self.notice => Screen::new(Sign::Fault, notice),
+            _ if let Some(&fault) = self.faults.first() => fault_screen(fault),
+            _ => Screen::new(Sign::Ready, Phrase::Ready).with(Phrase::ScreeningAid),
         }
     }
 

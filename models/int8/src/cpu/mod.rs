@@ -5,13 +5,25 @@
 // A core is nothing but intrinsics, all under the one contract stated on `Core`.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
-#[cfg(all(target_arch = "arm", target_os = "linux"))]
-mod armv7;
-#[cfg(target_arch = "aarch64")]
-mod neon;
 mod portable;
-#[cfg(target_arch = "x86_64")]
-mod x86;
+
+cfg_select! {
+    target_arch = "x86_64" => {
+        mod x86;
+        use x86::detect;
+    }
+    target_arch = "aarch64" => {
+        mod neon;
+        use neon::detect;
+    }
+    all(target_arch = "arm", target_os = "linux") => {
+        mod armv7;
+        use armv7::detect;
+    }
+    _ => {
+        use std::iter::empty as detect;
+    }
+}
 
 use std::fmt;
 
@@ -136,14 +148,8 @@ impl Cpu {
 
     /// Every set that this machine can run, the fastest first and the portable one last.
     pub fn available() -> Vec<Self> {
-        let mut found = Vec::new();
-        #[cfg(target_arch = "x86_64")]
-        found.extend(x86::detect());
-        #[cfg(target_arch = "aarch64")]
-        found.extend(neon::detect());
-        #[cfg(all(target_arch = "arm", target_os = "linux"))]
-        found.extend(armv7::detect());
-        found.extend([Self::of::<portable::Portable>("portable")]);
+        let mut found = Vec::from_iter(detect());
+        found.push(Self::of::<portable::Portable>("portable"));
         found
     }
 
