@@ -16,10 +16,8 @@ install_debian() {
 }
 
 install_arm_rust() {
-  [[ -x $CACHE/rust/bin/cargo ]] && return
   if command -v micromamba >/dev/null; then
-    micromamba create -y -q -p "$CACHE/rust" -c conda-forge \
-      rust=1.94.0 rust-std-aarch64-unknown-linux-gnu=1.94.0 rust-src=1.94.0
+    cross/stand-in install
   else
     rustup target add aarch64-unknown-linux-gnu armv7-unknown-linux-gnueabihf
   fi
