@@ -126,26 +126,8 @@ unsafe fn to_16_bits(low: int32x4_t, high: int32x4_t) -> int16x8_t {
     vqmovn_high_s32(vqmovn_s32(low), high)
 }
 
-/// The intrinsic for this instruction is not stable yet.
 #[inline]
-#[target_feature(enable = "dotprod")]
-unsafe fn dot<const LANE: usize>(
-    mut sums: int32x4_t,
-    weights: int8x16_t,
-    inputs: int8x8_t,
-) -> int32x4_t {
-    asm!(
-        "sdot {sums:v}.4s, {weights:v}.16b, {inputs:v}.4b[{lane}]",
-        sums = inout(vreg) sums,
-        weights = in(vreg) weights,
-        inputs = in(vreg) inputs,
-        lane = const LANE,
-        options(pure, nomem, nostack, preserves_flags),
-    );
-    sums
-}
-
-#[inline(always)]
+#[target_feature(enable = "neon,dotprod")]
 unsafe fn accumulate_by_dot_product<const P: usize, const V: usize>(
     sums: &mut [[int32x4_t; V]; P],
     inputs: [*const u8; P],
@@ -161,8 +143,8 @@ unsafe fn accumulate_by_dot_product<const P: usize, const V: usize>(
             .read_unaligned();
         for (sums, bytes) in sums.iter_mut().zip(bytes) {
             for vector in 0..V {
-                sums[vector] = dot::<1>(
-                    dot::<0>(sums[vector], early[vector], bytes),
+                sums[vector] = vdotq_lane_s32::<1>(
+                    vdotq_lane_s32::<0>(sums[vector], early[vector], bytes),
                     late[vector],
                     bytes,
                 );
