@@ -29,7 +29,11 @@ struct Listing {
 impl Files {
     pub fn under(root: &Path) -> Self {
         Self {
-            root: if root == "" { ".".into() } else { root.into() },
+            root: if root.is_empty() {
+                ".".into()
+            } else {
+                root.into()
+            },
             listing: OnceCell::new(),
         }
     }
