@@ -24,6 +24,7 @@ mod screener;
 pub mod spreadsheet;
 pub mod station;
 pub mod triage;
+pub mod vessels;
 
 pub use eye::{Eye, EyeSource};
 pub use model::Opinion;

@@ -195,7 +195,7 @@ impl Screener {
     }
 }
 
-fn seen_eye(reading: &Reading) -> Option<Eye> {
+pub(crate) fn seen_eye(reading: &Reading) -> Option<Eye> {
     let right = reading.signal(Signal::RightEye)?.probability;
     let sides = [(Eye::Right, right), (Eye::Left, 1.0 - right)];
     sides

@@ -8,5 +8,6 @@ pub mod display;
 pub mod input;
 mod outage;
 pub mod serial;
+mod stick;
 pub mod storage;
 pub mod watchdog;

@@ -2,10 +2,12 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufWriter};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+pub use crate::stick::Stick;
 
 /// The bytes that an ordinary user may still write on the file system that holds `path`.
 pub fn free_bytes(path: &Path) -> io::Result<u64> {
@@ -91,52 +93,23 @@ pub fn flush_drive(folder: &Path) -> io::Result<()> {
     folder.sync_all()
 }
 
-/// A removable drive that has been checked not to be a camera or the board's own card.
-pub struct Stick {
-    path: PathBuf,
-    device: u64,
-}
-
-impl Stick {
-    /// Finds the drive mounted at `path`, unless it shares a file system with any of `others`
-    /// or has a camera's `DCIM` folder.
-    pub fn at(path: &Path, others: &[PathBuf]) -> Option<Self> {
-        let device_of = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.dev());
-        let entries = |path: &Path| fs::read_dir(path).into_iter().flatten().flatten();
-        let device = device_of(path)?;
-        // Cameras are mounted one level below the folder that is watched.
-        let mut taken = others
-            .iter()
-            .flat_map(|other| {
-                entries(other)
-                    .map(|entry| entry.path())
-                    .chain([other.clone()])
-            })
-            .chain(["/".into()]);
-        let is_camera = entries(path).any(|entry| entry.file_name().eq_ignore_ascii_case("DCIM"));
-        (!is_camera && taken.all(|other| device_of(&other) != Some(device))).then(|| Self {
-            path: path.to_owned(),
-            device,
-        })
-    }
-
-    /// Where it is mounted.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Returns once everything written is on the drive, so that it can be pulled.
-    pub fn flush(self) -> io::Result<()> {
-        if fs::metadata(&self.path)?.dev() != self.device {
-            return Err(io::Error::other("it was pulled too soon"));
-        }
-        flush_drive(&self.path)
-    }
+/// Drops a file from the page cache, so that it is next read from its drive.
+pub fn forget_cached(file: &Path) -> io::Result<()> {
+    let file = File::open(file)?;
+    // Only pages that the drive has can be dropped.
+    file.sync_data()?;
+    Ok(rustix::fs::fadvise(
+        &file,
+        0,
+        None,
+        rustix::fs::Advice::DontNeed,
+    )?)
 }
 
 #[cfg(test)]
 mod tests {
     use std::io::Write;
+    use std::os::unix::fs::MetadataExt;
 
     use super::*;
 
@@ -152,22 +125,5 @@ mod tests {
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::metadata(&path).unwrap().mode() & 0o777, 0o600);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn a_stick_is_never_the_camera_or_the_card() {
-        let drive = tempfile::tempdir_in("/dev/shm").unwrap();
-        let [stick, camera] = ["stick", "camera"].map(|name| drive.path().join(name));
-        assert!(Stick::at(&stick, &[]).is_none(), "nothing there");
-        fs::create_dir(&stick).unwrap();
-        fs::create_dir(&camera).unwrap();
-        assert!(Stick::at(&stick, &[]).is_some());
-        assert!(
-            Stick::at(&stick, &[camera]).is_none(),
-            "the camera's file system"
-        );
-        assert!(Stick::at(Path::new("/"), &[]).is_none(), "the board's card");
-        fs::create_dir(stick.join("dcim")).unwrap();
-        assert!(Stick::at(&stick, &[]).is_none(), "a camera's card");
     }
 }

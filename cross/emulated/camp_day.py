@@ -14,7 +14,9 @@ from typing import Any
 from board import Board, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
-PATIENTS = 4
+# One retina under two patients would be a question, so each has the sample turned another way.
+QUARTER_TURNS = (1, 6, 3, 8)
+PATIENTS = len(QUARTER_TURNS)
 # Long enough that a read or write can be caught in the middle.
 PHOTOGRAPH_BYTES = 4_000_000
 FOVEA = "setpriv --reuid fovea --regid fovea --init-groups fovea"
@@ -43,6 +45,12 @@ def make_fat_drive(folder: Path) -> None:
     tool("mcopy", "-i", f"{image}@@1M", "-s", *folder.iterdir(), "::")
 
 
+def turned(orientation: int) -> bytes:
+    """A JPEG segment with this EXIF orientation."""
+    entry = b"\x01\x12\0\x03\0\0\0\x01\0" + bytes([orientation]) + b"\0\0"
+    return b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01" + entry + b"\0\0\0\0"
+
+
 def make_drives(work: Path, blank: Path, packages: list[Path]) -> None:
     sample = (CHECKOUT / "samples/retina.jpg").read_bytes()
     for number in range(2 * PATIENTS):
@@ -51,7 +59,8 @@ def make_drives(work: Path, blank: Path, packages: list[Path]) -> None:
         path = work / f"camera/DCIM/P{number // 2 + 1:04}" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         comment = b"\xff\xfe\xff\xff" + bytes([number]) * 0xFFFD
-        path.write_bytes(sample[:2] + comment * (PHOTOGRAPH_BYTES // len(comment)) + sample[2:])
+        header = turned(QUARTER_TURNS[number // 2]) + comment * (PHOTOGRAPH_BYTES // len(comment))
+        path.write_bytes(sample[:2] + header + sample[2:])
     make_fat_drive(work / "camera")
 
     (work / "setup").mkdir()
@@ -84,7 +93,7 @@ def check_intact(board: Board, heard: list[dict[str, str]]) -> list[dict[str, An
             assert line["decision"] == capture["decision"], (line, capture)
             assert line["visit"] == str(capture["record"]["visit"]), (line, capture)
     for capture in stored:
-        assert capture["decision"] in ("refer", "no_referral"), capture
+        assert capture["decision"] != "error", capture
         study, name = capture["file"].split("/")[-2:]
         assert capture["record"]["visit"] == int(study[1:]), capture
         kept = board.run(f"sha256sum /var/lib/fovea/{capture['record']['photograph']}")
@@ -168,14 +177,15 @@ def use_the_stick(board: Board) -> None:
     for task in ["EXPORT", "BACKUP"]:
         board.uart.send(task)
         board.expect("STICK", state="safe_to_pull")
+        board.run(f"! grep -q {STICK} /proc/mounts")
     board.pull("stick")
-    until(board, f"! grep -q {STICK} /proc/mounts")
+    until(board, "! systemctl list-units --state active 'fovea-stick@*' | grep -q service")
     board.plug("stick")
     until(board, f"mountpoint -q {STICK}")
     restored = board.run(f"{FOVEA} restore {STICK}/*/backup --data /tmp/restored")
     assert restored.endswith(f": {2 * PATIENTS}"), restored
     assert board.run(f"cat {STICK}/*/day-0001/*.jsonl | wc -l") == str(2 * PATIENTS)
-    passed("an exFAT stick that is pulled at SAFE TO PULL holds the export and the backup")
+    passed("an exFAT stick is unmounted at SAFE TO PULL, and holds the export and the backup")
 
 
 def install_a_pack(board: Board) -> None:

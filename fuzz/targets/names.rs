@@ -16,8 +16,14 @@ mod station {
         let path = Path::new(file);
         let exported = Identity::patient_of_export(file, neighbours);
         let mut screening = crate::common::screening(file, "refer");
-        screening.patient = Identity::from_path(path).patient;
-        names::identify(&mut screening, &patterns, path, exported.as_deref());
+
+        names::identify(
+            &mut screening,
+            &Default::default(),
+            &patterns,
+            path,
+            exported.as_deref(),
+        );
         if let Some(patient) = screening.patient {
             assert!(file.contains(&patient), "{patient:?} is made up");
             assert!(
@@ -29,7 +35,7 @@ mod station {
     }
 }
 
-use fovea::{Eye, EyeSource, Screening, capture};
+use fovea::{Eye, EyeSource, Screening, capture, record};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);

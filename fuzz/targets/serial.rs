@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use fovea::readout::serial::{Request, Transcript};
 use fovea::record::{Capture, Change, Day, Digest};
-use fovea::station::{Effect, Event, Now, Rules, Station};
+use fovea::station::{Arrival, Effect, Event, Now, Rules, Station};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let rules = Rules {
         idle: Duration::from_secs(180),
         can_capture: true,
         has_second_opinion: true,
+        seed: Digest::of(bytes),
     };
     let (mut station, mut transcript) = (
         Station::resume(rules, Day::default()),
@@ -31,8 +32,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let event = match Request::parse(line) {
             Ok(Request::Command(name, command)) => Event::Serial(name, command),
             _ if line.starts_with(b"#") => photograph(line, &now),
-            _ => Event::Tick,
+            _ => Event::Drained,
         };
+        let mut has_closed = false;
         for effect in station.handle(event, &now) {
             match effect {
                 Effect::Send(line) => {
@@ -45,14 +47,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 }
                 Effect::Store(changes) => changes.iter().for_each(|change| match change {
                     Change::AddPhoto { .. } => photographs += 1,
-                    Change::CloseDay => photographs = 0,
+                    Change::CloseDay => has_closed = true,
                     _ => {}
                 }),
                 _ => {}
             }
         }
         let day = station.day();
-        let in_visits: usize = day.visits.iter().map(|visit| visit.photos.len()).sum();
+        let in_visits: usize = day.all_visits().map(|visit| visit.photos.len()).sum();
+        if has_closed {
+            photographs = in_visits + day.waiting.len();
+        }
         assert_eq!(
             in_visits + day.waiting.len(),
             photographs,
@@ -70,10 +75,11 @@ fn photograph(line: &[u8], now: &Now) -> Event {
         study: None,
         is_dicom: false,
         likeness: None,
+        clues: Default::default(),
     };
     Event::Captured {
         capture: Box::new(capture),
-        taken: Some(now.uptime),
+        arrival: Some(Arrival::at(now.uptime)),
         twin: None,
     }
 }

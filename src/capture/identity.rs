@@ -4,6 +4,7 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::Path;
 
+use super::placeholder::is_boilerplate;
 use crate::Eye;
 
 /// Four of each eye. A folder with more is likelier to hold several people.
@@ -25,27 +26,42 @@ impl Identity {
     /// Reads `ID_Retina_OD_…`, `ID_/ID_OD_…`, or an eye alone from any other name.
     pub fn from_path(path: &Path) -> Self {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let folder = folder_name(path).filter(|folder| folder.len() > 1 && folder.ends_with('_'));
-        let named = stem
-            .to_ascii_lowercase()
-            .rfind("_retina_")
-            .filter(|&end| end > 0);
-        let prefix = named
-            .map(|end| &stem[..=end])
-            .or(folder.filter(|folder| stem.starts_with(folder)));
-        let Some(prefix) = prefix else {
-            return Self {
-                patient: None,
-                eye: eye_named_in(&stem),
-            };
-        };
+        let prefix = prefix_of(&stem, path).unwrap_or_default();
+        let [named, filed] = Self::ids_in(path);
         // A file in another patient's folder could belong to either.
-        let agreed =
-            folder.is_none_or(|folder| folder.eq_ignore_ascii_case(prefix) || !has_digit(folder));
+        let patient =
+            named.filter(|named| filed.is_none_or(|filed| filed.eq_ignore_ascii_case(named)));
+        let in_prefix = || eye_named_in(&stem).filter(|_| is_boilerplate(prefix));
         Self {
-            patient: agreed.then(|| prefix[..prefix.len() - 1].to_owned()),
-            eye: eye_named_in(&stem[prefix.len()..]),
+            patient,
+            eye: eye_named_in(&stem[prefix.len()..]).or_else(in_prefix),
         }
+    }
+
+    /// The ID in a file's own name, and the one in its folder's. They may differ.
+    pub fn ids_in(path: &Path) -> [Option<String>; 2] {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let (named, filed) = (prefix_of(&stem, path), patients_folder(path));
+        let is_agreed = named
+            .zip(filed)
+            .is_some_and(|(named, filed)| named.eq_ignore_ascii_case(filed));
+        // A number that looks like a date is an ID if its folder is named after it too.
+        let named = named.filter(|named| {
+            !is_boilerplate(named) || is_agreed && !named.contains(char::is_alphabetic)
+        });
+        let filed = filed.filter(|filed| is_agreed || has_digit(filed) && !is_boilerplate(filed));
+        [named, filed.filter(|_| named.is_some())].map(|id| Some(id?.strip_suffix('_')?.to_owned()))
+    }
+
+    /// Whether an [export's](Self::patient_of_export) name could as well be a place and a number,
+    /// as `Rampur_101_20270105` could.
+    pub fn may_be_a_place(folder: &str) -> bool {
+        let mut parts = folder.rsplitn(3, '_').skip(1);
+        let (id, name) = (
+            parts.next().unwrap_or_default(),
+            parts.next().unwrap_or_default(),
+        );
+        !id.contains(char::is_alphabetic) && (id.len() <= 3 || !name.contains([' ', '_', '^']))
     }
 
     /// The ID of a `Name_ID_Date` folder with these `entries`, if it is one patient's export.
@@ -95,6 +111,20 @@ fn id_in_export_name(folder: &str) -> Option<&str> {
     (is_date && is_person && id.len() >= 3 && has_digit(id)).then_some(id)
 }
 
+/// What stands ahead of `Retina`, or is also the name of the file's folder, with its underscore.
+fn prefix_of<'a>(stem: &'a str, path: &'a Path) -> Option<&'a str> {
+    let end = stem
+        .to_ascii_lowercase()
+        .rfind("_retina_")
+        .filter(|&end| end > 0);
+    (end.map(|end| &stem[..=end]))
+        .or(patients_folder(path).filter(|folder| stem.starts_with(folder)))
+}
+
+fn patients_folder(path: &Path) -> Option<&str> {
+    folder_name(path).filter(|folder| folder.len() > 1 && folder.ends_with('_'))
+}
+
 fn folder_name(path: &Path) -> Option<&str> {
     path.parent()?.file_name()?.to_str()
 }
@@ -138,6 +168,14 @@ mod tests {
             ("44_/44_le_2.png", Some("44"), Some(Left)),
             ("44_/45_Retina_OD_1.jpg", None, Some(Right)),
             ("44_/445_OD.jpg", None, Some(Right)),
+            ("IMG_Retina_OD_1.jpg", None, Some(Right)),
+            ("20270105_Retina_OS_1.jpg", None, Some(Left)),
+            (
+                "20270105_/20270105_Retina_OS_1.jpg",
+                Some("20270105"),
+                Some(Left),
+            ),
+            ("Right_Retina_1.jpg", None, Some(Right)),
             ("DCIM/P0001/IM0002EY.JPG", None, None),
             ("left/photo.jpg", None, None),
             ("RE_001.jpg", None, Some(Right)),

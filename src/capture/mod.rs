@@ -6,15 +6,18 @@ mod identity;
 mod jpeg;
 mod libjpeg;
 mod limits;
+mod placeholder;
 mod raster;
 mod unwritten;
 
 use image::{ImageFormat, RgbImage};
 
+pub use dicom::TaggedPatient;
 pub use error::CaptureError;
 pub use identity::{Identity, patient_of_export_folder};
 pub use jpeg::encode_jpeg;
 pub use limits::{MAX_BYTES, Turnstile, read_file};
+pub use placeholder::is_placeholder;
 
 /// The kinds of file that Fovea reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -62,7 +62,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         log::warn!("this pack has no second network, so there is no second opinion");
     }
     if let Some(folder) = &args.explain {
-        std::fs::create_dir_all(folder)
+        fovea_board::storage::create_private_folder(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
     let mut files = files::find(&args.paths);

@@ -1,7 +1,9 @@
 //! Explanations as files.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+use fovea_board::storage::private_file;
 
 use super::Explanation;
 use crate::capture::encode_jpeg;
@@ -14,6 +16,7 @@ const MOST_BYTES: usize = 96;
 impl Explanation {
     /// Writes `NAME.HASH.FINDING.evidence.jpg` into a folder, for the photograph with this path
     /// and content. Cameras reuse names, so the hash keeps two patients' pictures apart.
+    /// Only this user can read it.
     pub fn write(&self, folder: &Path, photograph: &Path, content: &[u8]) -> io::Result<PathBuf> {
         let stem = photograph.file_stem().unwrap_or_default().to_string_lossy();
         let [stem, finding] = [&*stem, &self.finding].map(|part| {
@@ -23,7 +26,10 @@ impl Explanation {
         let hash = &blake3::hash(content).to_hex()[..12];
         let not = if self.positive { "" } else { "not-" };
         let path = folder.join(format!("{stem}.{hash}.{not}{finding}{ENDING}"));
-        match std::fs::write(&path, encode_jpeg(&self.picture, QUALITY)) {
+        // An earlier file of this name would keep its own permissions.
+        let _ = std::fs::remove_file(&path);
+        let file = private_file().truncate(true).open(&path);
+        match file.and_then(|mut file| file.write_all(&encode_jpeg(&self.picture, QUALITY))) {
             Ok(()) => Ok(path),
             Err(error) => Err(io::Error::new(
                 error.kind(),

@@ -97,6 +97,7 @@ impl Resources<'_> {
             "identifier": [
                 visit.patient.as_ref().map(|id| json!({ "system": "urn:fovea:patient", "value": id })),
                 { "system": "urn:fovea:visit", "value": format!("{}/{}", self.0.setup.station, visit.number) },
+                { "system": "urn:fovea:code", "value": visit.code().to_string() },
             ],
             "name": [{ "text": name }],
             "telecom": [(!phone.is_empty()).then(|| json!({ "system": "phone", "value": phone }))],

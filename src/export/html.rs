@@ -8,9 +8,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{DISCLAIMER, Export, Person, Result};
+use super::{DISCLAIMER, Export, Person, Result, notes};
 use crate::readout::display::Phrase;
-use crate::record::{CaptureRecord, Counts, Outcome, Stamp, VisitRecord, word};
+use crate::record::{CaptureRecord, Counts, Grounds, Outcome, Stamp, VisitRecord, word};
 use crate::triage::Urgency;
 
 /// Even if markup got into the page, it could run nothing and fetch nothing.
@@ -46,6 +46,18 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         Result::Ok(())
     })?;
     order.sort();
+    let mut nameless = Vec::new();
+    export.store.each_capture(export.days, true, |capture| {
+        nameless.extend(
+            capture
+                .photo
+                .answer
+                .referral()
+                .map(|urgency| (Reverse(urgency), capture.photo.number)),
+        );
+        Result::Ok(())
+    })?;
+    nameless.sort();
 
     // The page is too large to build in memory, so the tags around its long parts are written by hand.
     write!(
@@ -53,8 +65,9 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         "{}<html lang=\"en\">{}<body>{}",
         DOCTYPE.0,
         head("Eye screening report", include_str!("report.css")).0,
-        heading(counts, &scope, &dates).0
+        heading(counts, nameless.len(), &scope, &dates).0
     )?;
+    write!(out, "{}", notes::of(export)?.0)?;
     for (list, id, title) in [
         (List::Refer, "referrals", "Referral list, most urgent first"),
         (
@@ -68,21 +81,30 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
             "Not finished yet: the day is still open",
         ),
     ] {
-        let mut visits = order.iter().filter(|entry| entry.0 == list).peekable();
-        if visits.peek().is_some() {
+        let visits = order.iter().filter(|entry| entry.0 == list);
+        let mut rows: Vec<_> = visits.map(|entry| (entry.1, true, entry.3)).collect();
+        if list == List::Refer {
+            rows.extend(
+                nameless
+                    .iter()
+                    .map(|&(Reverse(urgency), photo)| (Reverse(Some(urgency)), false, photo)),
+            );
+            rows.sort_by_key(|(urgency, is_visit, _)| (*urgency, !is_visit));
+        }
+        if !rows.is_empty() {
             let columns = html! { thead { tr { @for column in ["Patient", "Result", "Contact", "Why"] { th { (column) } } } } };
             write!(
                 out,
                 "<h2>{title}</h2><table id=\"{id}\">{}<tbody>",
                 columns.0
             )?;
-            visits.try_for_each(|entry| {
-                Result::Ok(writeln!(
-                    out,
-                    "{}",
-                    row(export, &export.store.visit(entry.3)?).0
-                )?)
-            })?;
+            for (_, is_visit, number) in rows {
+                let row = match is_visit {
+                    true => row(export, &export.store.visit(number)?),
+                    false => nameless_row(export, &export.store.capture(number)?)?,
+                };
+                writeln!(out, "{}", row.0)?;
+            }
             write!(out, "</tbody></table>")?;
         }
     }
@@ -123,7 +145,12 @@ pub fn head(title: &str, style: &'static str) -> Markup {
     }
 }
 
-fn heading(counts: Counts, scope: &BTreeSet<(u32, String)>, dates: &BTreeSet<String>) -> Markup {
+fn heading(
+    counts: Counts,
+    nameless: usize,
+    scope: &BTreeSet<(u32, String)>,
+    dates: &BTreeSet<String>,
+) -> Markup {
     html! {
         h1 { "Eye screening report" }
         @if let Some(((first, place), (last, _))) = scope.first().zip(scope.last()) {
@@ -135,7 +162,9 @@ fn heading(counts: Counts, scope: &BTreeSet<(u32, String)>, dates: &BTreeSet<Str
             }
         }
         p #counts {
-            "Patients: " b { (counts.patients()) } ". Referred: " b { (counts.refer) } ". No referral: "
+            "Patients: " b { (counts.patients()) } ". Referred: " b { (counts.refer + nameless) }
+            @if nameless > 0 { " (photographs with no patient among them: " (nameless) ")" }
+            ". No referral: "
             b { (counts.no_referral) } ". Incomplete: " b { (counts.incomplete) } "."
         }
         p { small { (DISCLAIMER) } }
@@ -182,7 +211,7 @@ fn result(export: &Export, outcome: Outcome) -> Markup {
 fn row(export: &Export, record: &VisitRecord) -> Markup {
     html! {
         tr {
-            td { a href={ "#visit-" (record.visit.number) } { bdi { (record.visit.label()) } } }
+            td { a href={ "#visit-" (record.visit.number) } { bdi { (record.visit.label()) } } br; small { (record.visit.code()) } }
             td { (result(export, record.visit.outcome())) }
             td { (contact(export, record)) }
             td { (record.reason()) }
@@ -190,11 +219,26 @@ fn row(export: &Export, record: &VisitRecord) -> Markup {
     }
 }
 
+/// A referred photograph that nobody has claimed, with those whose it may be.
+fn nameless_row(export: &Export, capture: &CaptureRecord) -> Result<Markup> {
+    let urgency = capture.photo.answer.referral().unwrap_or(Urgency::Routine);
+    let candidates = export.store.visits_held_by(capture)?;
+    Ok(html! {
+        tr {
+            td { a href="#unassigned" { "Patient not known" } br; small { "Photograph " (capture.photo.number) ", " (time(&capture.stamp)) } }
+            td { (result(export, Outcome::Refer(urgency, Grounds::Disease))) }
+            td { @for visit in &candidates { small { "May be " bdi { (visit.label()) } } br; } }
+            td { (capture.reason) }
+        }
+    })
+}
+
 fn slip(export: &Export, record: &VisitRecord) -> Markup {
     let outcome = record.visit.outcome();
     html! {
         section.slip id={ "visit-" (record.visit.number) } {
             h3 { "Patient " bdi { (record.visit.label()) } }
+            p { "Code " (record.visit.code()) }
             p { (contact(export, record)) }
             p { (result(export, outcome)) }
             p { b { @match outcome {
@@ -231,6 +275,7 @@ fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
             }
             figcaption {
                 "Photograph " (photo.number) ", " (eye) ": " (capture.reason) "."
+                @if capture.is_purged { " The camera's file is only in a backup." }
                 // On a slip, one photograph's "no referral" could be taken for the patient's.
                 @if capture.visit.is_none() {
                     " " b { (word(photo.answer.decision).replace('_', " ")) } ", " (time(&capture.stamp))

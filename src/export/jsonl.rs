@@ -7,37 +7,61 @@ use serde_json::{Map, Value, json};
 use super::{Export, Result};
 
 pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
-    export.store.each_capture(export.days, false, |capture| {
-        // Not read back as a `Screening`, so that a record outlives changes to that type.
-        let mut line: Map<String, Value> = serde_json::from_str(&capture.result)?;
-        let thresholds: Value = serde_json::from_str(&capture.setup.thresholds)?;
-        let person = capture
-            .visit
-            .and_then(|visit| export.roster.find_by(capture.patient.as_deref(), visit));
-        let record = json!({
-            "id": capture.id,
-            "photo": capture.photo.number,
-            "visit": capture.visit,
-            "visit_id": capture.visit_id,
-            "day": capture.day,
-            "time": capture.stamp.time,
-            "clock_set": capture.stamp.clock_set,
-            "station": capture.setup.station,
-            "camp": capture.setup.camp,
-            "version": capture.setup.version,
-            "thresholds": thresholds,
-            "photograph": capture.original,
-            "corrections": export.store.corrections_to(capture.photo.number)?,
-            "person": person,
+    export
+        .store
+        .each_capture(export.days, false, |capture| -> Result {
+            // Not read back as a `Screening`, so that a record outlives changes to that type.
+            let mut line: Map<String, Value> = serde_json::from_str(&capture.result)?;
+            let thresholds: Value = serde_json::from_str(&capture.setup.thresholds)?;
+            let person = capture.code.and_then(|code| {
+                let number = capture.visit.filter(|_| capture.predates_codes);
+                export
+                    .roster
+                    .find_by(capture.patient.as_deref(), code, number)
+            });
+            let record = json!({
+                "id": capture.id,
+                "photo": capture.photo.number,
+                "visit": capture.visit,
+                "visit_id": capture.visit_id,
+                "code": capture.code.map(|code| code.to_string()),
+                "day": capture.day,
+                "time": capture.stamp.time,
+                "clock_set": capture.stamp.clock_set,
+                "station": capture.setup.station,
+                "camp": capture.setup.camp,
+                "version": capture.setup.version,
+                "thresholds": thresholds,
+                "photograph": capture.original,
+                "purged": capture.is_purged,
+                "corrections": export.store.corrections_to(capture.photo.number)?,
+                "person": person,
+            });
+            let corrected = [
+                ("file", json!(capture.file)),
+                ("patient", json!(capture.patient)),
+                ("eye", json!(capture.photo.eye)),
+                ("eye_source", json!(capture.eye_source)),
+                ("record", record),
+            ];
+            line.extend(corrected.map(|(name, value)| (name.to_owned(), value)));
+            Ok(writeln!(out, "{}", Value::Object(line))?)
+        })?;
+    for skip in export.store.skips(export.days)? {
+        let mut line: Value = serde_json::from_str(&skip.result)?;
+        line["record"] = json!({
+            "id": skip.id,
+            "photo": null,
+            "visit": null,
+            "skipped": skip.why,
+            "day": skip.day,
+            "time": skip.stamp.time,
+            "clock_set": skip.stamp.clock_set,
+            "station": skip.setup.station,
+            "camp": skip.setup.camp,
+            "version": skip.setup.version,
         });
-        let corrected = [
-            ("file", json!(capture.file)),
-            ("patient", json!(capture.patient)),
-            ("eye", json!(capture.photo.eye)),
-            ("eye_source", json!(capture.eye_source)),
-            ("record", record),
-        ];
-        line.extend(corrected.map(|(name, value)| (name.to_owned(), value)));
-        Ok(writeln!(out, "{}", Value::Object(line))?)
-    })
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod dhis2;
 mod fhir;
 pub mod html;
 mod jsonl;
+mod notes;
 mod roster;
 mod summary;
 mod table;
@@ -11,7 +12,7 @@ mod table;
 use std::io::{self, Write};
 
 pub use dhis2::Dhis2;
-pub use roster::{Person, Roster, RosterError};
+pub use roster::{Person, Roster};
 
 use crate::readout::display::Language;
 use crate::record::{DayFilter, Store, StoreError};

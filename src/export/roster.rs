@@ -1,11 +1,11 @@
 //! The programme's list of patients, as a spreadsheet saved it.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Serialize;
 
-use crate::record::Visit;
+use crate::record::{Code, Visit};
 use crate::spreadsheet::Table;
 
 /// The headings of each column, in lower case and without spaces or punctuation.
@@ -38,11 +38,6 @@ const HEADINGS: [(&str, &[&str]); 4] = [
     ("village", &["village", "villagename", "town"]),
 ];
 
-/// Why a roster cannot be used. It names lines and never people, since it may be logged.
-#[derive(Debug, thiserror::Error)]
-#[error("roster {0}: {1}")]
-pub struct RosterError(PathBuf, String);
-
 /// How to find a patient.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Person {
@@ -54,21 +49,36 @@ pub struct Person {
     pub village: String,
 }
 
-/// People by their ID, in any letter case.
+/// People by their ID or their visit's code, in any letter case.
 #[derive(Debug, Default, PartialEq)]
-pub struct Roster(HashMap<String, Person>);
+pub struct Roster {
+    people: HashMap<String, Person>,
+    by_code: HashMap<Code, Person>,
+    faults: Vec<String>,
+}
 
 impl Roster {
-    /// Reads a CSV file in UTF-8.
-    pub fn open(path: &Path) -> Result<Self, RosterError> {
+    /// Reads a CSV file in UTF-8. Whatever in it is unclear is left out, and is among its [faults](Self::faults).
+    pub fn open(path: &Path) -> Self {
         let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
             std::io::ErrorKind::InvalidData => {
                 "it is not UTF-8 text: save it as \"CSV UTF-8\"".into()
             }
             _ => error.to_string(),
         });
-        text.and_then(|text| Self::parse(&text))
-            .map_err(|cause| RosterError(path.into(), cause))
+        let unusable = |fault| Self {
+            faults: vec![fault],
+            ..Self::default()
+        };
+        let mut roster = text
+            .and_then(|text| Self::parse(&text))
+            .unwrap_or_else(unusable);
+        let name = path.file_name().unwrap_or_default().display();
+        roster
+            .faults
+            .iter_mut()
+            .for_each(|fault| *fault = format!("roster {name}: {fault}"));
+        roster
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -78,70 +88,121 @@ impl Roster {
             rows,
         } = Table::find(text, columns)
             .ok_or("no row has the heading ID with name, phone or village")?;
-        let (columns, width) = header?;
-        let mut people: HashMap<_, (u64, Person)> = HashMap::new();
+        let columns = header?;
+        let mut roster = Self::default();
+        let mut listed: HashMap<_, (u64, Option<Person>)> = HashMap::new();
         for row in rows {
             let row = row.map_err(|error| error.to_string())?;
             let line = row.position().map_or(0, csv::Position::line);
-            if row.iter().skip(width).any(|cell| !cell.is_empty()) {
-                return Err(format!(
-                    "line {line} has more cells than there are headings: put quotes around a cell that has the separator in it"
-                ));
-            }
-            // The apostrophe is how a spreadsheet, and Fovea's own CSV, keeps a number as text.
-            let cell = |column: Option<usize>| {
-                column
-                    .and_then(|column| row.get(column))
-                    .unwrap_or_default()
-                    .trim_start_matches('\'')
+            let (id, person) = match person(&row, columns, separator) {
+                Ok((id, _)) if id.is_empty() => continue,
+                Ok(entry) => entry,
+                Err(fault) => {
+                    roster.faults.push(format!("line {line} {fault}"));
+                    continue;
+                }
             };
-            let [id, name, phone, village] = columns.map(cell).map(String::from);
-            if id.contains('\n')
-                || [&name, &phone, &village].iter().any(|cell| {
-                    cell.lines()
-                        .skip(1)
-                        .any(|line| line.contains(char::from(separator)))
-                })
+            let code = Code::parse(&id);
+            // Any other ID may have nine characters too, but is seldom grouped as a code is.
+            if matches!(code, Some(Err(_)))
+                && id.split('-').all(|group| group.len() == 3)
+                && id.contains(char::is_alphabetic)
             {
-                return Err(format!("line {line} has a quote that is not closed"));
+                log::warn!("roster line {line} looks like a visit's code with a wrong character");
             }
-            let person = Person {
-                name,
-                phone,
-                village,
-            };
-            let (first, known) = people
-                .entry(id.to_lowercase())
-                .or_insert((line, person.clone()));
-            if *known != person && !id.is_empty() {
-                return Err(format!(
+            let key = code
+                .and_then(Result::ok)
+                .map_or(id.to_lowercase(), |code| code.to_string());
+            let (first, known) = listed.entry(key).or_insert((line, Some(person.clone())));
+            if known.take_if(|known| *known != person).is_some() {
+                roster.faults.push(format!(
                     "lines {first} and {line} give one ID to different people"
                 ));
             }
+            if known.is_some() {
+                roster.people.insert(id.to_lowercase(), person.clone());
+                roster
+                    .by_code
+                    .extend(code.and_then(Result::ok).map(|code| (code, person)));
+            } else {
+                roster.people.remove(&id.to_lowercase());
+                code.into_iter()
+                    .flatten()
+                    .for_each(|code| _ = roster.by_code.remove(&code));
+            }
         }
-        Ok(Self(
-            people
-                .into_iter()
-                .filter(|(id, _)| !id.is_empty())
-                .map(|(id, (_, person))| (id, person))
-                .collect(),
-        ))
+        Ok(roster)
+    }
+
+    /// What could not be used. Each names lines and never people, since it may be logged.
+    pub fn faults(&self) -> &[String] {
+        &self.faults
     }
 
     /// Whether it lists nobody.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.people.is_empty()
     }
 
-    /// The person with a visit's ID. A visit without one is listed by its number, as `#7`.
+    /// The person with a visit's ID, or else with its code.
     pub fn find(&self, visit: &Visit) -> Option<&Person> {
-        self.find_by(visit.patient.as_deref(), visit.number)
+        self.find_by(
+            visit.patient.as_deref(),
+            visit.code(),
+            visit.predates_codes.then_some(visit.number),
+        )
     }
 
-    pub(super) fn find_by(&self, patient: Option<&str>, visit: u32) -> Option<&Person> {
-        self.0
-            .get(&patient.map_or_else(|| format!("#{visit}"), str::to_lowercase))
+    /// A number such as `#7` recurs at every station, so it is given only where the worker had no code.
+    pub(super) fn find_by(
+        &self,
+        patient: Option<&str>,
+        code: Code,
+        number: Option<u32>,
+    ) -> Option<&Person> {
+        let id = patient
+            .map(str::to_lowercase)
+            .or(number.map(|number| format!("#{number}")));
+        id.and_then(|id| self.people.get(&id))
+            .or(self.by_code.get(&code))
     }
+}
+
+/// A row's ID and person, or what is wrong with it.
+fn person(
+    row: &csv::StringRecord,
+    (columns, width): Columns,
+    separator: u8,
+) -> Result<(String, Person), &'static str> {
+    if row.iter().skip(width).any(|cell| !cell.is_empty()) {
+        return Err(
+            "has more cells than there are headings: put quotes around a cell that has the separator in it",
+        );
+    }
+    // The apostrophe is how a spreadsheet, and Fovea's own CSV, keeps a number as text.
+    let cell = |column: Option<usize>| {
+        column
+            .and_then(|column| row.get(column))
+            .unwrap_or_default()
+            .trim_start_matches('\'')
+    };
+    let [id, name, phone, village] = columns.map(cell).map(String::from);
+    let swallows_a_row = |cell: &String| {
+        cell.lines()
+            .skip(1)
+            .any(|line| line.contains(char::from(separator)))
+    };
+    if id.contains('\n') || [&name, &phone, &village].into_iter().any(swallows_a_row) {
+        return Err("has a quote that is not closed");
+    }
+    Ok((
+        id,
+        Person {
+            name,
+            phone,
+            village,
+        },
+    ))
 }
 
 /// Where each column is, and how many cells a row has.
@@ -189,9 +250,10 @@ mod tests {
     #[test]
     fn a_roster_reads_the_same_however_it_was_saved() {
         let clean = Roster::parse(CLEAN).unwrap();
-        assert_eq!(clean.find_by(Some("a-1"), 9).unwrap().name, "One, Test");
-        assert_eq!(clean.find_by(None, 2).unwrap().village, "South");
-        assert_eq!(clean.find_by(Some("2"), 2), None);
+        let find = |id, number| clean.find_by(id, Visit::default().code(), number);
+        assert_eq!(find(Some("a-1"), None).unwrap().name, "One, Test");
+        assert_eq!(find(None, Some(2)).unwrap().village, "South");
+        assert_eq!((find(Some("2"), Some(2)), find(None, None)), (None, None));
         for saved in [
             "\u{feff}ID;Name;Phone;Village\r\nA-1;One, Test;0700;North\r\n;;;\r\n#2;Two;;South\r\n",
             "sep=\t\nCamp list\n\nAge\tVillage\tPatient ID\tFull name\tMobile no.\n61\tNorth\t a-1 \tOne, Test\t'0700\n\tSouth\t#2\tTwo",
@@ -202,7 +264,7 @@ mod tests {
     }
 
     #[test]
-    fn an_ambiguous_roster_is_refused_with_the_place() {
+    fn what_is_ambiguous_is_left_out_and_its_place_named() {
         for (saved, cause) in [
             ("A-1,One,0700,North", "no row has the heading ID"),
             ("id,mrn,name", "columns 1 and 2 could both be the ID"),
@@ -216,7 +278,19 @@ mod tests {
                 "line 4 has a quote",
             ),
         ] {
-            let error = Roster::parse(saved).unwrap_err();
+            let error = Roster::parse(saved).map_or_else(
+                |error| error,
+                |roster| {
+                    assert!(
+                        roster
+                            .people
+                            .values()
+                            .all(|person| !person.name.contains("Three"))
+                    );
+                    assert_eq!(roster.people.contains_key("a-1"), !saved.contains("a-1"));
+                    roster.faults.concat()
+                },
+            );
             assert!(error.starts_with(cause), "{error}");
         }
     }

@@ -89,9 +89,18 @@ impl VisitRecord {
             .capture_of(self.visit.telling_photo(None))
             .filter(|capture| capture.photo.answer.is_read());
         let by_worker = self.visit.outcome().referral().1 == Some(Grounds::Worker);
+        let doubt = match self.visit.held_by.first() {
+            _ if self.visit.outcome() != Outcome::Incomplete => None,
+            Some(photo) => Some(format!(
+                "Not cleared, since photograph {photo} puts in doubt whose eyes these are"
+            )),
+            None => (self.visit.has_one_eye_twice())
+                .then(|| "Not cleared, since both photographs are of one eye".into()),
+        };
         let parts = by_worker
             .then(|| "Referred by the health worker".to_owned())
             .into_iter()
+            .chain(doubt)
             .chain(eyes);
         parts
             .chain(of_either_eye.map(|capture| format!("Eye not known: {}", capture.reason)))

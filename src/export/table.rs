@@ -1,10 +1,10 @@
-//! CSV that is safe in a spreadsheet: a row for each visit, then one for each photograph without one.
+//! CSV that is safe in a spreadsheet: a row for each visit, each photograph without one, and each picture not used.
 
 use std::io::{self, Write};
 
 use super::summary::NAMES;
 use super::{Export, Person, Result};
-use crate::record::{CaptureRecord, word};
+use crate::record::{CaptureRecord, Setup, SkipRecord, Stamp, word};
 
 /// Without it, Excel reads UTF-8 as the computer's old code page.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -16,20 +16,27 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
     let mut table = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(out);
-    let mut row = |id: &str, summary: [String; NAMES.len()], person: [&str; 3]| -> Result {
-        let cells = summary
-            .iter()
-            .map(String::as_str)
-            .chain(person)
-            .map(as_text);
-        table
-            .write_record([id.to_owned()].into_iter().chain(cells))
-            .map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error.into(),
-                other => io::Error::other(format!("{other:?}")).into(),
-            })
-    };
-    row("id", NAMES.map(String::from), ["name", "phone", "village"])?;
+    let mut row =
+        |id: &str, summary: [String; NAMES.len()], person: [&str; 3], code: &str| -> Result {
+            let cells = summary
+                .iter()
+                .map(String::as_str)
+                .chain(person)
+                .chain([code])
+                .map(as_text);
+            table
+                .write_record([id.to_owned()].into_iter().chain(cells))
+                .map_err(|error| match error.into_kind() {
+                    csv::ErrorKind::Io(error) => error.into(),
+                    other => io::Error::other(format!("{other:?}")).into(),
+                })
+        };
+    row(
+        "id",
+        NAMES.map(String::from),
+        ["name", "phone", "village"],
+        "code",
+    )?;
     export.store.each_visit(export.days, |record| {
         let person = export.roster.find(&record.visit).map(
             |Person {
@@ -38,25 +45,54 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
                  village,
              }| [name, phone, village].map(String::as_str),
         );
-        row(&record.id, record.summary(), person.unwrap_or_default())
+        row(
+            &record.id,
+            record.summary(),
+            person.unwrap_or_default(),
+            &record.visit.code().to_string(),
+        )
     })?;
     export.store.each_capture(export.days, true, |capture| {
         row(
             &capture.id,
             NAMES.map(|name| unassigned(&capture, name)),
             [""; 3],
+            "",
         )
     })?;
+    for skip in export.store.skips(export.days)? {
+        row(
+            &skip.id,
+            NAMES.map(|name| skipped(&skip, name)),
+            [""; 3],
+            "",
+        )?;
+    }
     Ok(table.flush()?)
+}
+
+fn provenance(day: u32, stamp: &Stamp, setup: &Setup, column: &str) -> String {
+    match column {
+        "station" => setup.station.clone(),
+        "camp" => setup.camp.clone(),
+        "day" => day.to_string(),
+        "time" => stamp.time.clone(),
+        "clock_set" => stamp.clock_set.to_string(),
+        "model" => setup.model.clone(),
+        _ => String::new(),
+    }
+}
+
+fn skipped(skip: &SkipRecord, column: &str) -> String {
+    match column {
+        "result" => "skipped".into(),
+        "reason" => skip.reason.clone(),
+        _ => provenance(skip.day, &skip.stamp, &skip.setup, column),
+    }
 }
 
 fn unassigned(capture: &CaptureRecord, column: &str) -> String {
     match column {
-        "station" => capture.setup.station.clone(),
-        "camp" => capture.setup.camp.clone(),
-        "day" => capture.day.to_string(),
-        "time" => capture.stamp.time.clone(),
-        "clock_set" => capture.stamp.clock_set.to_string(),
         "result" => "unassigned".into(),
         "urgency" => word(capture.photo.answer.urgency),
         "right" | "left" if word(capture.photo.eye) == column => {
@@ -64,8 +100,7 @@ fn unassigned(capture: &CaptureRecord, column: &str) -> String {
         }
         "reason" => format!("photograph {}: {}", capture.photo.number, capture.reason),
         "photographs" => "1".into(),
-        "model" => capture.setup.model.clone(),
-        _ => String::new(),
+        _ => provenance(capture.day, &capture.stamp, &capture.setup, column),
     }
 }
 

@@ -1,8 +1,12 @@
 //! Everything that can happen to the records.
 
-use serde::Serialize;
+use std::collections::BTreeSet;
 
-use super::{Digest, Study};
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::{Clues, Digest, Doubt, Study};
+use crate::triage::Urgency;
 use crate::{Eye, Screening};
 
 /// A screened file.
@@ -20,6 +24,22 @@ pub struct Capture {
     pub is_dicom: bool,
     /// A tiny copy of the picture, by which its twin in another format is known.
     pub likeness: Option<Vec<u8>>,
+    /// What it says of whose it is.
+    pub clues: Clues,
+}
+
+/// Why a picture was not used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skip {
+    /// The same bytes have been screened before.
+    Duplicate,
+    /// The same shot has been screened in another format.
+    SameShot,
+    /// A red-free or grey copy.
+    NotColour,
+    /// A camera's raw file.
+    Raw,
 }
 
 /// Who made a correction.
@@ -30,6 +50,8 @@ pub enum Author {
     Worker,
     /// A second file of the same shot, which names the patient or eye better.
     Camera,
+    /// The station, when later evidence bears on an earlier photograph.
+    Station,
 }
 
 /// An alteration of something already stored. The records keep the old value too.
@@ -41,10 +63,12 @@ pub enum Correction {
     Move(u32, Option<u32>),
     /// Whether this visit's patient lacks this eye.
     Absent(u32, Eye, bool),
-    /// Whether this visit's patient is referred whatever the photographs show.
-    ReferAnyway(u32, bool),
+    /// Whether, and how soon, this visit's patient is referred whatever the photographs show.
+    ReferAnyway(u32, Option<Urgency>),
     /// This visit's patient has this ID.
     Name(u32, String),
+    /// This visit's ID has gone with its patient to another visit.
+    Unname(u32),
 }
 
 /// One step in the open day.
@@ -54,6 +78,8 @@ pub enum Change {
     OpenVisit {
         /// Its number.
         visit: u32,
+        /// Its UUID.
+        id: Uuid,
         /// The patient's ID.
         patient: Option<String>,
         /// The camera's folder.
@@ -74,7 +100,22 @@ pub enum Change {
         photo: u32,
         /// The hash of the file.
         content: Digest,
+        /// What the two files together say of whose it is.
+        clues: Clues,
     },
+    /// A picture has arrived that is not used.
+    AddSkip {
+        /// What tells it from any other.
+        content: Digest,
+        /// Why.
+        why: Skip,
+        /// Its file, and the reason in words.
+        screening: Box<Screening>,
+    },
+    /// The worker is asked whose this photograph is.
+    Ask(u32, Doubt),
+    /// This visit cannot be cleared until it is known whose these photographs are.
+    Hold(u32, BTreeSet<u32>),
     /// A photograph has been screened again.
     AddOpinion {
         /// The photograph.

@@ -1,4 +1,6 @@
-//! The open day in memory. Earlier days stay on disk, so that they cost nothing.
+//! The open day in memory. Earlier days stay on disk, unless a photograph of theirs still waits.
+
+use std::collections::BTreeSet;
 
 use super::{Author, Change, Correction, Outcome, Photo, Stamp, Visit};
 
@@ -9,9 +11,13 @@ pub struct Day {
     pub number: u32,
     /// The date of its first record with a set clock.
     pub date: Option<String>,
+    /// Whether the records were found damaged during it, and rebuilt.
+    pub was_rebuilt: bool,
     /// In order of number.
     pub visits: Vec<Visit>,
-    /// Photographs whose patient is not known, in order of number.
+    /// The visits of closed days that had photographs waiting, which may be theirs.
+    pub earlier: Vec<Visit>,
+    /// Photographs whose patient is not known, in order of number. Some may be of closed days.
     pub waiting: Vec<Photo>,
     /// The highest visit number of any day.
     pub last_visit: u32,
@@ -49,9 +55,19 @@ impl Counts {
 }
 
 impl Day {
-    /// Whether nothing has been recorded.
+    /// Whether nothing has been recorded on it.
     pub fn is_empty(&self) -> bool {
-        self.visits.is_empty() && self.waiting.is_empty()
+        self.visits.is_empty() && self.waiting.iter().all(|photo| photo.day < self.number)
+    }
+
+    /// The waiting photographs that the worker has not given up on, the oldest first.
+    pub fn questions(&self) -> impl Iterator<Item = &Photo> {
+        self.waiting.iter().filter(|photo| !photo.placed_by_worker)
+    }
+
+    /// Its own visits, after those of closed days that it holds.
+    pub fn all_visits(&self) -> impl DoubleEndedIterator<Item = &Visit> {
+        self.earlier.iter().chain(&self.visits)
     }
 
     /// The day's results so far.
@@ -66,21 +82,20 @@ impl Day {
 
     /// The visit with this number.
     pub fn visit(&self, number: u32) -> Option<&Visit> {
-        self.visits.get(self.index_of(number)?)
+        [&self.visits, &self.earlier]
+            .into_iter()
+            .find_map(|visits| visits.get(index_of(visits, number)?))
     }
 
-    /// The visit of the patient with this ID.
+    /// The latest visit of the patient with this ID.
     pub fn visit_of(&self, patient: &str) -> Option<&Visit> {
-        self.visits
-            .iter()
-            .rfind(|visit| visit.patient.as_deref() == Some(patient))
+        self.visits.iter().rfind(|visit| visit.has_id(patient))
     }
 
     /// The photograph with this number, and its visit.
     pub fn photo(&self, number: u32) -> Option<(&Photo, Option<&Visit>)> {
         let assigned = self
-            .visits
-            .iter()
+            .all_visits()
             .rev()
             .flat_map(|visit| visit.photos.iter().map(move |photo| (photo, Some(visit))));
         self.waiting
@@ -101,12 +116,16 @@ impl Day {
         match change {
             Change::OpenVisit {
                 visit,
+                id,
                 patient,
                 study,
             } => {
                 self.last_visit = *visit;
                 self.visits.push(Visit {
                     number: *visit,
+                    id: *id,
+                    day: self.number,
+                    is_dated: stamp.clock_set,
                     patient: patient.clone(),
                     study: study.clone(),
                     ..Visit::default()
@@ -118,13 +137,9 @@ impl Day {
                 capture,
             } => {
                 self.last_photo = *photo;
-                let (eye, answer) = (capture.screening.eye, (&capture.screening).into());
                 let photo = Photo {
-                    number: *photo,
-                    content: capture.content,
-                    eye,
-                    answer,
-                    placed_by_worker: false,
+                    time: stamp.clock_set.then(|| stamp.time.clone()),
+                    ..Photo::new(*photo, self.number, capture)
                 };
                 self.photos_mut(*visit)?.push(photo);
             }
@@ -133,24 +148,30 @@ impl Day {
                 screening,
                 stands: true,
             } => self.photo_mut(*photo)?.answer = screening.as_ref().into(),
-            Change::AddOpinion { .. } | Change::AddTwin { .. } => {}
+            Change::AddTwin { photo, clues, .. } => self.photo_mut(*photo)?.clues = clues.clone(),
+            Change::AddOpinion { .. } | Change::AddSkip { .. } => {}
+            Change::Ask(photo, doubt) => self.photo_mut(*photo)?.doubt = Some(*doubt),
+            Change::Hold(visit, photos) => self.visit_mut(*visit)?.held_by = photos.clone(),
             Change::Correct(correction, author) => self.correct(correction, *author)?,
-            Change::CloseDay => {
-                let (last_visit, last_photo) = (self.last_visit, self.last_photo);
-                *self = Self {
-                    number: self.number + 1,
-                    last_visit,
-                    last_photo,
-                    ..Self::default()
-                };
-            }
+            Change::CloseDay => self.close(),
         }
         Some(())
     }
 
+    fn close(&mut self) {
+        let carried: BTreeSet<_> = self.questions().map(|photo| photo.day).collect();
+        self.earlier.append(&mut self.visits);
+        self.earlier.retain(|visit| carried.contains(&visit.day));
+        self.waiting.retain(|photo| carried.contains(&photo.day));
+        (self.number, self.date, self.was_rebuilt) = (self.number + 1, None, false);
+    }
+
     fn correct(&mut self, correction: &Correction, author: Author) -> Option<()> {
         if let Correction::Eye(photo, _) | Correction::Move(photo, _) = *correction {
-            self.photo_mut(photo)?.placed_by_worker |= author == Author::Worker;
+            let is_assigned = self.photo(photo)?.1.is_some();
+            // Saying which eye a waiting photograph shows does not say whose it is.
+            let is_placed = is_assigned || matches!(correction, Correction::Move(..));
+            self.photo_mut(photo)?.placed_by_worker |= author == Author::Worker && is_placed;
         }
         match *correction {
             Correction::Eye(photo, eye) => self.photo_mut(photo)?.eye = Some(eye),
@@ -167,6 +188,7 @@ impl Day {
             Correction::Absent(visit, eye, true) => _ = self.visit_mut(visit)?.absent.insert(eye),
             Correction::Absent(visit, eye, false) => _ = self.visit_mut(visit)?.absent.remove(&eye),
             Correction::ReferAnyway(visit, refer) => self.visit_mut(visit)?.refer_anyway = refer,
+            Correction::Unname(visit) => self.visit_mut(visit)?.patient = None,
             Correction::Name(visit, ref patient) => {
                 self.visit_mut(visit)?.patient = Some(patient.clone())
             }
@@ -174,14 +196,10 @@ impl Day {
         Some(())
     }
 
-    fn index_of(&self, visit: u32) -> Option<usize> {
-        self.visits
-            .binary_search_by_key(&visit, |visit| visit.number)
-            .ok()
-    }
-
     fn visit_mut(&mut self, number: u32) -> Option<&mut Visit> {
-        self.index_of(number).map(|index| &mut self.visits[index])
+        [&mut self.visits, &mut self.earlier]
+            .into_iter()
+            .find_map(|visits| index_of(visits, number).map(|index| &mut visits[index]))
     }
 
     pub(super) fn photos_mut(&mut self, visit: Option<u32>) -> Option<&mut Vec<Photo>> {
@@ -197,4 +215,10 @@ impl Day {
             .iter_mut()
             .find(|photo| photo.number == number)
     }
+}
+
+fn index_of(visits: &[Visit], number: u32) -> Option<usize> {
+    visits
+        .binary_search_by_key(&number, |visit| visit.number)
+        .ok()
 }

@@ -4,22 +4,35 @@
 
 mod backup;
 mod change;
+mod clues;
+mod code;
 mod day;
+mod filter;
+mod journal;
+mod open_day;
 mod outcome;
 mod photographs;
+mod purge;
 mod read;
+mod rebuild;
+mod rows;
 mod seen;
+mod soundness;
 mod store;
 mod values;
 mod visit;
 mod write;
 
 pub use backup::Tally;
-pub use change::{Author, Capture, Change, Correction};
+pub use change::{Author, Capture, Change, Correction, Skip};
+pub use clues::{Clues, Doubt, is_same_id};
+pub use code::Code;
 pub use day::{Counts, Day};
+pub use filter::DayFilter;
 pub use outcome::{EyeOutcome, Grounds, MAX_FAILURES, Outcome};
 pub use photographs::{Photographs, Picture};
-pub use read::{CaptureRecord, CorrectionRecord, DayFilter, VisitRecord};
+pub use purge::Elsewhere;
+pub use read::{CaptureRecord, CorrectionRecord, SkipRecord, VisitRecord};
 pub use seen::Unpaired;
 pub use store::{Setup, Store, StoreError};
 pub use values::{Digest, Stamp, word};

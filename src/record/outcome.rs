@@ -107,18 +107,40 @@ impl Visit {
     /// The result for the patient: the worse eye's.
     pub fn outcome(&self) -> Outcome {
         let eyes = self.eye_outcomes().map(|(_, outcome)| outcome);
-        if let Some(urgency) = self.worst_photo().and_then(|photo| photo.answer.referral()) {
-            Outcome::Refer(urgency, Grounds::Disease)
-        } else if eyes.contains(&EyeOutcome::NotExamined) {
-            Outcome::Refer(Urgency::Routine, Grounds::NotExamined)
-        } else if self.refer_anyway {
-            Outcome::Refer(Urgency::Routine, Grounds::Worker)
-        } else if eyes.iter().all(|eye| eye.is_settled()) && eyes.contains(&EyeOutcome::NoReferral)
+        let disease = self.worst_photo().and_then(|photo| photo.answer.referral());
+        let unseen = eyes.contains(&EyeOutcome::NotExamined);
+        // Of equally urgent grounds, the last is given.
+        let referral = [
+            self.refer_anyway.map(|urgency| (urgency, Grounds::Worker)),
+            unseen.then_some((Urgency::Routine, Grounds::NotExamined)),
+            disease.map(|urgency| (urgency, Grounds::Disease)),
+        ];
+        let is_clear =
+            eyes.iter().all(|eye| eye.is_settled()) && eyes.contains(&EyeOutcome::NoReferral);
+        match referral
+            .into_iter()
+            .flatten()
+            .max_by_key(|grounds| grounds.0)
         {
-            Outcome::NoReferral
-        } else {
-            Outcome::Incomplete
+            Some((urgency, grounds)) => Outcome::Refer(urgency, grounds),
+            None if is_clear && !self.is_in_doubt() => Outcome::NoReferral,
+            None => Outcome::Incomplete,
         }
+    }
+
+    /// Whether its clear photographs may not be of this patient's two eyes.
+    pub fn is_in_doubt(&self) -> bool {
+        !self.held_by.is_empty() || self.has_one_eye_twice()
+    }
+
+    /// Whether what is called its right eye is the retina that is called its left.
+    pub fn has_one_eye_twice(&self) -> bool {
+        let of = |eye| (self.read_photos()).filter(move |photo| photo.eye == Some(eye));
+        let all_recur = |one, other| {
+            let recurs = |photo: &Photo| of(other).any(|other| photo.is_same_eye(other));
+            of(one).next().is_some() && of(one).all(recurs)
+        };
+        all_recur(Eye::Right, Eye::Left) || all_recur(Eye::Left, Eye::Right)
     }
 
     /// Whether two eyes may have been dealt with, so that the next photograph could be someone else's.
@@ -131,7 +153,7 @@ impl Visit {
             .photos
             .iter()
             .filter(|photo| photo.eye.is_none() && photo.answer.is_read());
-        settled.count() + of_either_eye.count() >= 2
+        settled.count() + of_either_eye.count() >= 2 && !self.has_one_eye_twice()
     }
 
     /// A failed photograph seldom shows which eye it is. It counts against both until the next

@@ -4,10 +4,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use fovea_board::storage::{create_private_folder, private_file, write_durably};
+use fovea_board::storage::{create_private_folder, forget_cached, private_file, write_durably};
 
 use super::Digest;
 
+/// Apart from the photographs, so that no backup takes them.
+const SIGNATURES: &str = "vessels";
 const PREVIEW: &str = "preview.jpg";
 const MARKED: &str = "marked.jpg";
 
@@ -44,6 +46,11 @@ pub(super) fn preview_names(content: Digest) -> [PathBuf; 2] {
     [PREVIEW, MARKED].map(|extension| name(content, extension))
 }
 
+/// The path of a photograph's vessel signature.
+pub(super) fn signature_name(content: Digest) -> PathBuf {
+    Path::new(SIGNATURES).join(content.to_string())
+}
+
 impl Photographs {
     /// The photographs in this data folder.
     pub fn within(folder: &Path) -> Self {
@@ -75,6 +82,48 @@ impl Photographs {
         let Picture { content, is_marked } = picture.into();
         let marked = is_marked.then(|| self.marked(content)).flatten();
         marked.or_else(|| std::fs::read(self.0.join(name(content, PREVIEW))).ok())
+    }
+
+    /// Keeps a vessel signature until the day is closed. One that is lost can be made again.
+    pub fn keep_signature(&self, content: Digest, bytes: &[u8]) {
+        if let Err(error) = self.write_unflushed(&signature_name(content), bytes) {
+            log::warn!("cannot keep a vessel signature: {error}");
+        }
+    }
+
+    /// What [`Self::keep_signature`] kept.
+    pub fn signature(&self, content: Digest) -> Option<Vec<u8>> {
+        std::fs::read(self.0.join(signature_name(content))).ok()
+    }
+
+    /// Deletes every signature.
+    pub(super) fn forget_signatures(&self) {
+        match std::fs::remove_dir_all(self.0.join(SIGNATURES)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                log::warn!("cannot delete the vessel signatures: {error}")
+            }
+            _ => {}
+        }
+    }
+
+    /// Each camera file that is kept, with the content that its name gives.
+    pub fn originals(&self) -> impl Iterator<Item = (Digest, PathBuf)> + use<> {
+        let files = walkdir::WalkDir::new(self.0.join("photographs")).into_iter();
+        files.flatten().filter_map(|file| {
+            let content = Digest::parse(file.path().file_stem()?.to_str()?)?;
+            Some((content, file.into_path()))
+        })
+    }
+
+    /// Whether a file is there, by its path within the data folder.
+    pub(super) fn has(&self, name: &Path) -> bool {
+        self.0.join(name).exists()
+    }
+
+    /// Whether the drive itself, and not only the memory in front of it, has these bytes in a file.
+    pub(super) fn holds(&self, name: &Path, bytes: &[u8]) -> bool {
+        let path = self.0.join(name);
+        forget_cached(&path).is_ok() && std::fs::read(path).is_ok_and(|copy| copy == bytes)
     }
 
     /// Reads a file by its path within the data folder; `None` if it is not there.

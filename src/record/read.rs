@@ -1,67 +1,13 @@
-//! The open day for the station, and whole records, one at a time, for exports.
+//! Whole records, one at a time, for exports.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use jiff::civil::Date;
-use rusqlite::types::FromSqlResult;
 use rusqlite::{Params, Row};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
+use super::open_day::{PHOTO_COLUMNS, STANDING, VISITS, photo, visit};
 use super::store::Result;
-use super::values::Word;
-use super::{Answer, Day, Photo, Setup, Stamp, Store, StoreError, Study, Visit};
-use crate::Eye;
-
-const VISITS: &str =
-    "SELECT v.number, patient, study, study_name, right_absent, left_absent, refer_anyway,
-    v.id, day, closed IS NOT NULL, time, clock_set, station, camp, version, model, thresholds
-    FROM visits v JOIN days d ON d.number = day JOIN setups u ON u.number = setup";
-const PHOTO_COLUMNS: &str =
-    "c.number, content, eye, placed_by_worker, decision, urgency, defect, signs, visit";
-const STANDING: &str = "captures c JOIN screenings s
-    ON s.number = (SELECT max(number) FROM screenings WHERE capture = c.number AND stands)";
-
-/// Which records to read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DayFilter {
-    /// All of them.
-    #[default]
-    All,
-    /// The last day that has any.
-    Last,
-    /// The day with this number.
-    Number(u32),
-    /// Those made on this date, by the station's clock.
-    Date(Date),
-}
-
-impl FromStr for DayFilter {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let last = text.eq_ignore_ascii_case("last").then_some(Self::Last);
-        let date = || text.parse().map(Self::Date).ok();
-        let number = || text.parse().map(Self::Number).ok();
-        last.or_else(date)
-            .or_else(number)
-            .ok_or("expected a date such as 2026-06-02, a day's number, or \"last\"")
-    }
-}
-
-impl DayFilter {
-    fn condition_on(self, table: &str) -> String {
-        match self {
-            Self::All => "TRUE".into(),
-            Self::Last => format!(
-                "{table}.day = (SELECT max(day) FROM (SELECT max(day) AS day FROM visits UNION SELECT max(day) FROM captures))"
-            ),
-            Self::Number(number) => format!("{table}.day = {number}"),
-            Self::Date(date) => format!("{table}.time LIKE '{date}%'"),
-        }
-    }
-}
+use super::{Code, DayFilter, Photo, Setup, Stamp, Store, StoreError, Visit};
 
 /// All that is stored about a capture.
 #[derive(Clone, Debug)]
@@ -72,6 +18,10 @@ pub struct CaptureRecord {
     pub visit: Option<u32>,
     /// Its visit's UUID.
     pub visit_id: Option<String>,
+    /// Its visit's code.
+    pub code: Option<Code>,
+    /// Whether its visit was recorded before visits had codes.
+    pub predates_codes: bool,
     /// Its visit's patient.
     pub patient: Option<String>,
     /// Its UUID.
@@ -92,6 +42,27 @@ pub struct CaptureRecord {
     pub file: String,
     /// Where the file was kept, within the data folder. It may have been purged since.
     pub original: Option<PathBuf>,
+    /// Whether it has been, so that it is only in a backup.
+    pub is_purged: bool,
+}
+
+/// A picture that arrived and was not used.
+#[derive(Clone, Debug)]
+pub struct SkipRecord {
+    /// Its UUID.
+    pub id: String,
+    /// Its day's number.
+    pub day: u32,
+    /// When it came.
+    pub stamp: Stamp,
+    /// Where it came.
+    pub setup: Setup,
+    /// Why, as a [word](super::Skip).
+    pub why: String,
+    /// Why, in plain words.
+    pub reason: String,
+    /// What `fovea screen --json` would print for it.
+    pub result: String,
 }
 
 /// A stored correction.
@@ -99,7 +70,7 @@ pub struct CaptureRecord {
 pub struct CorrectionRecord {
     /// When it was made.
     pub time: String,
-    /// `worker` or `camera`.
+    /// `worker`, `camera` or `station`.
     pub author: String,
     /// The photograph's number, if it is about one.
     pub capture: Option<u32>,
@@ -133,35 +104,6 @@ pub struct VisitRecord {
 }
 
 impl Store {
-    /// Loads the open day.
-    pub fn open_day(&self) -> Result<Day> {
-        let sql = "SELECT number, date, (SELECT coalesce(max(number), 0) FROM visits), (SELECT coalesce(max(number), 0) FROM captures)
-            FROM days ORDER BY number DESC LIMIT 1";
-        let (number, date, last_visit, last_photo) =
-            self.db.query_one(sql, [], |row| row.try_into())?;
-        let visits = self.all(
-            &format!("{VISITS} WHERE day = ?1 ORDER BY v.number"),
-            [number],
-            visit,
-        )?;
-        let mut day = Day {
-            number,
-            date,
-            visits,
-            waiting: Vec::new(),
-            last_visit,
-            last_photo,
-        };
-        let sql =
-            format!("SELECT {PHOTO_COLUMNS} FROM {STANDING} WHERE day = ?1 ORDER BY c.number");
-        for (photo, visit) in self.all(&sql, [number], |row| Ok((photo(row)?, row.get(8)?)))? {
-            day.photos_mut(visit)
-                .ok_or(rusqlite::Error::QueryReturnedNoRows)?
-                .push(photo);
-        }
-        Ok(day)
-    }
-
     /// Runs `read` on the records as they are now, whatever the station stores meanwhile.
     pub fn snapshot<T, E: From<StoreError>>(
         &self,
@@ -174,7 +116,8 @@ impl Store {
     /// The number of each day that has records, and whether it is closed.
     pub fn days(&self) -> Result<Vec<(u32, bool)>> {
         let sql = "SELECT number, closed IS NOT NULL FROM days d
-            WHERE EXISTS (SELECT * FROM visits WHERE day = d.number) OR EXISTS (SELECT * FROM captures WHERE day = d.number)";
+            WHERE EXISTS (SELECT * FROM visits WHERE day = d.number) OR EXISTS (SELECT * FROM captures WHERE day = d.number)
+                OR EXISTS (SELECT * FROM skips WHERE day = d.number)";
         self.all(sql, [], |row| row.try_into())
     }
 
@@ -228,6 +171,45 @@ impl Store {
             .try_for_each(|number| take(self.capture(number)?))
     }
 
+    /// The pictures that were not used.
+    pub fn skips(&self, days: DayFilter) -> Result<Vec<SkipRecord>> {
+        let sql = format!(
+            "SELECT id, day, why, result ->> 'reason', result, time, clock_set, station, camp, version, model, thresholds
+             FROM skips k JOIN setups u ON u.number = setup WHERE {} ORDER BY k.number",
+            days.condition_on("k")
+        );
+        self.all(&sql, [], |row| {
+            let (id, day, why, reason, result) = row.try_into()?;
+            let (stamp, setup) = provenance(row, 5)?;
+            Ok(SkipRecord {
+                id,
+                day,
+                stamp,
+                setup,
+                why,
+                reason,
+                result,
+            })
+        })
+    }
+
+    /// The visits that are not cleared until it is known whose this capture is.
+    pub fn visits_held_by(&self, capture: &CaptureRecord) -> Result<Vec<Visit>> {
+        let sql =
+            format!("{VISITS} WHERE day = ?1 AND ?2 IN (SELECT value FROM json_each(held_by))");
+        self.all(&sql, [capture.day, capture.photo.number], visit)
+    }
+
+    /// Whether a visit, capture, correction or skipped picture has this UUID.
+    pub fn has_record(&self, id: &str) -> Result<bool> {
+        let sql = ["visits", "captures", "corrections", "skips"]
+            .map(|table| format!("SELECT 1 FROM {table} WHERE id = ?1"));
+        Ok(self
+            .db
+            .prepare_cached(&sql.join(" UNION ALL "))?
+            .exists([id])?)
+    }
+
     /// The visit with this number.
     pub fn visit(&self, number: u32) -> Result<VisitRecord> {
         let captures = self.captures_where("visit", number)?;
@@ -244,7 +226,7 @@ impl Store {
             .prepare_cached(&format!("{VISITS} WHERE v.number = ?1"))?
             .query_one([number], |row| {
                 let (id, day, is_closed) = (row.get(7)?, row.get(8)?, row.get(9)?);
-                let (stamp, setup) = provenance(row, 10)?;
+                let (stamp, setup) = provenance(row, 12)?;
                 Ok(VisitRecord {
                     visit: Visit {
                         photos,
@@ -276,27 +258,34 @@ impl Store {
 
     fn captures_where(&self, column: &str, number: u32) -> Result<Vec<CaptureRecord>> {
         let sql = format!(
-            "SELECT {PHOTO_COLUMNS}, v.id, patient, c.id, c.day, eye_source, reason, result, extension,
-                c.time, c.clock_set, station, camp, version, model, thresholds, file
+            "SELECT {PHOTO_COLUMNS}, v.id, patient, c.id, predates_codes, eye_source, reason, result, extension,
+                c.time, c.clock_set, station, camp, version, model, thresholds, file, purged
              FROM {STANDING} JOIN setups u ON u.number = s.setup LEFT JOIN visits v ON v.number = visit
              WHERE {column} = ?1 ORDER BY c.number"
         );
         self.all(&sql, [number], |row| {
-            let (photo, (stamp, setup)) = (photo(row)?, provenance(row, 17)?);
-            let extension: Option<String> = row.get(16)?;
+            let (photo, (stamp, setup)) = (photo(row)?, provenance(row, 22)?);
+            let (visit_id, extension): (Option<String>, Option<String>) =
+                (row.get(14)?, row.get(21)?);
             Ok(CaptureRecord {
                 original: extension
                     .map(|extension| super::photographs::name(photo.content, &extension)),
+                day: photo.day,
                 photo,
                 visit: row.get(8)?,
-                visit_id: row.get(9)?,
-                patient: row.get(10)?,
-                id: row.get(11)?,
-                day: row.get(12)?,
-                eye_source: row.get(13)?,
-                reason: row.get(14)?,
-                result: row.get(15)?,
-                file: row.get(24)?,
+                code: visit_id
+                    .as_ref()
+                    .and_then(|id| id.parse().ok())
+                    .map(Code::of),
+                visit_id,
+                patient: row.get(15)?,
+                id: row.get(16)?,
+                predates_codes: row.get::<_, Option<bool>>(17)? == Some(true),
+                eye_source: row.get(18)?,
+                reason: row.get(19)?,
+                result: row.get(20)?,
+                file: row.get(29)?,
+                is_purged: row.get(30)?,
                 stamp,
                 setup,
             })
@@ -332,59 +321,6 @@ impl Store {
             .query_map(values, read)?
             .collect::<Result<_, _>>()?)
     }
-}
-
-fn visit(row: &Row) -> rusqlite::Result<Visit> {
-    let (number, patient, key, name, right_absent, left_absent, refer_anyway): (
-        _,
-        _,
-        Option<_>,
-        _,
-        bool,
-        bool,
-        _,
-    ) = row.try_into()?;
-    let absent = [
-        right_absent.then_some(Eye::Right),
-        left_absent.then_some(Eye::Left),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
-    Ok(Visit {
-        number,
-        patient,
-        study: key.map(|key| Study { key, name }),
-        absent,
-        refer_anyway,
-        photos: Vec::new(),
-    })
-}
-
-fn photo(row: &Row) -> rusqlite::Result<Photo> {
-    let signs = row
-        .get_ref(7)?
-        .as_str()?
-        .split_whitespace()
-        .map(Word::parse)
-        .collect::<FromSqlResult<_>>()?;
-    let answer = Answer {
-        decision: row.get::<_, Word<_>>(4)?.0,
-        urgency: optional(row, 5)?,
-        defect: optional(row, 6)?,
-        signs,
-    };
-    Ok(Photo {
-        number: row.get(0)?,
-        content: row.get(1)?,
-        eye: optional(row, 2)?,
-        placed_by_worker: row.get(3)?,
-        answer,
-    })
-}
-
-fn optional<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<Option<T>> {
-    Ok(row.get::<_, Option<Word<T>>>(column)?.map(|word| word.0))
 }
 
 fn provenance(row: &Row, first: usize) -> rusqlite::Result<(Stamp, Setup)> {

@@ -20,7 +20,10 @@ pub struct Unpaired {
 impl Store {
     /// Spares this connection the wait for the card. A power cut may then lose its latest writes,
     /// which for the notes in this file only means that a file is read again.
-    pub fn for_notes(self) -> Result<Self> {
+    pub fn for_notes(mut self) -> Result<Self> {
+        self.journal
+            .iter_mut()
+            .for_each(|journal| journal.is_flushed = false);
         self.db.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(self)
     }
@@ -72,15 +75,40 @@ impl Store {
         Ok(())
     }
 
-    /// The number and study of the photograph in a file with this sample.
-    pub fn study_of_file(&self, sample: Digest) -> Result<Option<(u32, Digest)>> {
-        let sql = "SELECT number, study FROM files JOIN contents USING (content) JOIN captures ON number = capture
-            WHERE sample = ?1 AND study IS NOT NULL";
+    /// What a file with this sample was noted to hold.
+    pub fn content_of(&self, sample: Digest) -> Result<Option<Digest>> {
+        let sql = "SELECT content FROM files WHERE sample = ?1";
         Ok(self
             .db
             .prepare_cached(sql)?
-            .query_one([sample], |row| row.try_into())
+            .query_one([sample], |row| row.get(0))
             .optional()?)
+    }
+
+    /// The number and study of the photograph with this content.
+    pub fn study_of(&self, content: Digest) -> Result<Option<(u32, Digest)>> {
+        let sql = "SELECT number, study FROM contents k JOIN captures ON number = capture
+            WHERE k.content = ?1 AND study IS NOT NULL";
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_one([content], |row| row.try_into())
+            .optional()?)
+    }
+
+    /// The number and content of each photograph of the open day that shows a retina, from a number on.
+    pub fn retinas_of_the_day(&self, first: u32) -> Result<Vec<(u32, Digest)>> {
+        let sql = "SELECT number, content FROM captures c WHERE number >= ?1 AND day = (SELECT max(number) FROM days)
+            AND EXISTS (SELECT * FROM screenings WHERE capture = c.number AND result ->> 'findings' IS NOT NULL)
+            ORDER BY number";
+        self.all(sql, [first], |row| row.try_into())
+    }
+
+    /// The open day's number.
+    pub fn day_number(&self) -> Result<u32> {
+        Ok(self
+            .db
+            .query_one("SELECT max(number) FROM days", [], |row| row.get(0))?)
     }
 
     /// Whether a study already has a whole picture from this path.

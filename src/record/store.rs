@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fovea_board::storage::{create_private_folder, private_file};
+use rusqlite::backup::Backup;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, MAIN_DB, OpenFlags, OptionalExtension, TransactionBehavior, params};
 use uuid::Uuid;
 
 use super::Photographs;
+use super::journal::Journal;
 
 /// Each takes the schema from the version that is its index to the next.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 pub(super) const DATABASE: &str = "records.db";
 
 /// Why the records could not be read or written. No message holds a patient's identity.
@@ -36,6 +38,9 @@ pub enum StoreError {
         "{0} holds records that cannot be read ({1}): move that folder aside or use an empty one"
     )]
     Unreadable(PathBuf, rusqlite::Error),
+    /// The database has lost or altered something that was stored.
+    #[error("the records in {0} are damaged: {1}. The station rebuilds them when it next starts")]
+    Damaged(PathBuf, String),
     /// A backup is not fit to use.
     #[error("the backup in {0} is damaged: {1}")]
     DamagedBackup(PathBuf, String),
@@ -71,6 +76,8 @@ pub struct Setup {
 pub struct Store {
     pub(super) db: Connection,
     pub(super) folder: PathBuf,
+    /// Only the station's own connection has one.
+    pub(super) journal: Option<Journal>,
 }
 
 impl Store {
@@ -85,27 +92,51 @@ impl Store {
         }
     }
 
-    /// Opens the records for a station, making them if there are none.
+    /// Opens the records for a station. It makes them if there are none, and rebuilds them if
+    /// they are damaged.
     pub fn create(folder: &Path) -> Result<Self> {
         create_private_folder(folder)?;
+        let mut store = match Self::open(folder).and_then(Self::checked_at_start) {
+            Err(StoreError::Missing(_)) => Self::make(folder, DATABASE)?,
+            Err(StoreError::Damaged(_, cause)) => Self::rebuild(folder, &cause)?,
+            store => store?,
+        };
+        store.db.pragma_update(None, "journal_mode", "WAL")?;
+        store.journal = Some(Journal::resume(&store)?);
+        Ok(store)
+    }
+
+    /// Opens existing records, which may be a backup, unless they are seen to have lost something.
+    pub fn open(folder: &Path) -> Result<Self> {
+        super::soundness::open_whole(folder)
+    }
+
+    /// Opens a database, whatever lies beside it.
+    pub(super) fn open_as_it_is(folder: &Path) -> Result<Self> {
+        // SQLite would take an empty file for new records, and delete the log beside it.
         let path = folder.join(DATABASE);
+        if !path.try_exists()? || path.metadata()?.len() == 0 {
+            return Err(StoreError::Missing(folder.into()));
+        }
+        let store = Self::connect(folder, DATABASE)?;
+        match version_of(&store.db)? {
+            0 => Err(StoreError::Missing(folder.into())),
+            _ => store.migrated(),
+        }
+    }
+
+    pub(super) fn make(folder: &Path, name: &str) -> Result<Self> {
+        let path = folder.join(name);
         // SQLite gives its other files the mode of this one. It must not be opened once it
         // exists: closing any handle to it would drop this process's locks on it.
         if !path.exists() {
             private_file().open(path)?;
         }
-        let store = Self::open(folder)?;
-        store.db.pragma_update(None, "journal_mode", "WAL")?;
-        Ok(store)
+        Self::connect(folder, name)?.migrated()
     }
 
-    /// Opens existing records, which may be a backup.
-    pub fn open(folder: &Path) -> Result<Self> {
-        let path = folder.join(DATABASE);
-        if !path.try_exists()? {
-            return Err(StoreError::Missing(folder.into()));
-        }
-        let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    fn connect(folder: &Path, name: &str) -> Result<Self> {
+        let db = Connection::open_with_flags(folder.join(name), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.busy_timeout(Duration::from_secs(10))?;
         // The log and its index are kept, since a full card would have no room to make them again.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -113,36 +144,37 @@ impl Store {
         db.execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY",
         )?;
-        let mut store = Self {
+        Ok(Self {
             db,
             folder: folder.into(),
-        };
-        store.migrate()?;
-        Ok(store)
+            journal: None,
+        })
     }
 
-    fn migrate(&mut self) -> Result<()> {
-        let version_of = |db: &Connection| {
-            db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
-        };
+    fn migrated(mut self) -> Result<Self> {
         let latest = MIGRATIONS.len() as u32;
         match version_of(&self.db)? {
-            version if version > latest => Err(StoreError::Newer(self.folder.clone(), version)),
-            version if version == latest => Ok(()),
-            _ => {
-                let db = self
-                    .db
-                    .transaction_with_behavior(TransactionBehavior::Immediate)?;
-                for migration in MIGRATIONS.iter().skip(version_of(&db)? as usize) {
-                    db.execute_batch(migration)?;
-                }
-                let name =
-                    "INSERT INTO station (id) SELECT ?1 WHERE NOT EXISTS (SELECT * FROM station)";
-                db.execute(name, [new_id()])?;
-                db.pragma_update(None, "user_version", latest)?;
-                Ok(db.commit()?)
-            }
+            version if version > latest => return Err(StoreError::Newer(self.folder, version)),
+            version if version == latest => return Ok(self),
+            _ => {}
         }
+        // An earlier release's backup may be on a write-protected stick.
+        if self.db.is_readonly(MAIN_DB)? {
+            let mut copy = Connection::open_in_memory()?;
+            Backup::new(&self.db, &mut copy)?.step(-1)?;
+            self.db = copy;
+        }
+        let db = self
+            .db
+            .transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for migration in MIGRATIONS.iter().skip(version_of(&db)? as usize) {
+            db.execute_batch(migration)?;
+        }
+        let name = "INSERT INTO station (id) SELECT ?1 WHERE NOT EXISTS (SELECT * FROM station)";
+        db.execute(name, [new_id()])?;
+        db.pragma_update(None, "user_version", latest)?;
+        db.commit()?;
+        Ok(self)
     }
 
     /// The data folder.
@@ -191,4 +223,8 @@ impl Store {
 
 pub(super) fn new_id() -> String {
     Uuid::new_v4().to_string()
+}
+
+fn version_of(db: &Connection) -> rusqlite::Result<u32> {
+    db.pragma_query_value(None, "user_version", |row| row.get(0))
 }

@@ -16,9 +16,20 @@ impl Digest {
         Self(blake3::hash(bytes))
     }
 
+    /// Reads the hexadecimal form.
+    pub fn parse(hex: &str) -> Option<Self> {
+        blake3::Hash::from_hex(hex).ok().map(Self)
+    }
+
     /// A hash of this and more.
     pub fn and(self, bytes: &[u8]) -> Self {
         Self(blake3::keyed_hash(self.0.as_bytes(), bytes))
+    }
+
+    /// A UUID that is as random as what was hashed.
+    pub fn to_uuid(self) -> uuid::Uuid {
+        let bytes = std::array::from_fn(|at| self.0.as_bytes()[at]);
+        uuid::Builder::from_random_bytes(bytes).into_uuid()
     }
 }
 
@@ -85,5 +96,24 @@ impl<T: DeserializeOwned> Word<T> {
 impl<T: DeserializeOwned> FromSql for Word<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         Self::parse(value.as_str()?).map(Self)
+    }
+}
+
+/// A value stored as JSON text.
+pub(super) struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0)
+            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .to_sql(target)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?)
+            .map(Self)
+            .map_err(FromSqlError::other)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Digest, Picture};
+use uuid::Uuid;
+
+use super::{Capture, Clues, Code, Digest, Doubt, Picture, is_same_id};
 use crate::quality::Defect;
 use crate::triage::{Decision, Finding, Urgency};
 use crate::{Eye, Screening};
@@ -69,9 +71,46 @@ pub struct Photo {
     pub answer: Answer,
     /// Whether the worker has corrected its eye or visit, which no file may then overrule.
     pub placed_by_worker: bool,
+    /// The number of the day on which it came.
+    pub day: u32,
+    /// When it was stored, if the clock was set.
+    pub time: Option<String>,
+    /// The key of its study folder.
+    pub study: Option<Digest>,
+    /// What it says of whose it is.
+    pub clues: Clues,
+    /// Why the worker was asked whose it is.
+    pub doubt: Option<Doubt>,
 }
 
 impl Photo {
+    /// A capture as it arrives.
+    pub fn new(number: u32, day: u32, capture: &Capture) -> Self {
+        Self {
+            number,
+            content: capture.content,
+            eye: capture.screening.eye,
+            answer: (&capture.screening).into(),
+            placed_by_worker: false,
+            day,
+            time: None,
+            study: capture.study.as_ref().map(|study| study.key),
+            clues: capture.clues.clone(),
+            doubt: None,
+        }
+    }
+
+    /// Whether their vessels show that the two photographs are of one eye.
+    pub fn is_same_eye(&self, other: &Self) -> bool {
+        let knows = |one: &Self, other: &Self| one.clues.retina.same.contains(&other.number);
+        knows(self, other) || knows(other, self)
+    }
+
+    /// Whether its file gives this ID.
+    pub fn names(&self, id: &str) -> bool {
+        (self.clues.id.as_ref()).is_some_and(|own| is_same_id(own, id))
+    }
+
     /// The photograph as it is shown beside its result.
     pub fn with_evidence(&self) -> Picture {
         Picture {
@@ -95,19 +134,44 @@ pub struct Study {
 pub struct Visit {
     /// The patient number on the display. Counts up over the life of the records.
     pub number: u32,
+    /// Its UUID.
+    pub id: Uuid,
+    /// Its day's number.
+    pub day: u32,
+    /// Whether the clock was set when it began.
+    pub is_dated: bool,
+    /// Whether it was recorded before visits had codes.
+    pub predates_codes: bool,
     /// The patient's ID.
     pub patient: Option<String>,
     /// The camera's folder, where that is all that tells who the patient is.
     pub study: Option<Study>,
     /// The eyes that the patient does not have.
     pub absent: BTreeSet<Eye>,
-    /// Whether the worker refers the patient whatever the photographs show.
-    pub refer_anyway: bool,
+    /// How soon, if the worker refers the patient whatever the photographs show.
+    pub refer_anyway: Option<Urgency>,
+    /// The photographs that keep the patient from being cleared until it is known whose they are.
+    pub held_by: BTreeSet<u32>,
     /// In the order in which they were stored.
     pub photos: Vec<Photo>,
 }
 
 impl Visit {
+    /// What tells it from the visits of other stations, and of this one before a restore.
+    pub fn code(&self) -> Code {
+        Code::of(self.id)
+    }
+
+    /// Whether its patient has this ID.
+    pub fn has_id(&self, id: &str) -> bool {
+        (self.patient.as_ref()).is_some_and(|own| is_same_id(own, id))
+    }
+
+    /// Its photographs that told something about an eye.
+    pub fn read_photos(&self) -> impl Iterator<Item = &Photo> + Clone {
+        self.photos.iter().filter(|photo| photo.answer.is_read())
+    }
+
     /// The number, with the ID or the camera's folder: `#7 CAMP-0042`.
     pub fn label(&self) -> String {
         let study = self.study.as_ref().and_then(|study| study.name.as_ref());
@@ -122,6 +186,6 @@ impl Visit {
         self.patient.is_none()
             && self.photos.is_empty()
             && self.absent.is_empty()
-            && !self.refer_anyway
+            && self.refer_anyway.is_none()
     }
 }

@@ -3,8 +3,11 @@
 use rusqlite::types::Value;
 use rusqlite::{Connection, Params, TransactionBehavior, params};
 
+use super::journal;
 use super::store::{Result, new_id};
+use super::values::Json;
 use super::{Answer, Author, Change, Correction, Digest, Setup, Stamp, Store, word};
+use crate::triage::Urgency;
 use crate::{Eye, Screening};
 
 impl Store {
@@ -32,8 +35,17 @@ impl Store {
             setup,
         };
         changes.iter().try_for_each(|change| writer.apply(change))?;
+        let entry = self
+            .journal
+            .is_some()
+            .then(|| journal::note_write(&db))
+            .transpose()?;
         db.commit()?;
+        if let Some((journal, entry)) = self.journal.as_mut().zip(entry) {
+            journal.append(&entry);
+        }
         if changes.contains(&Change::CloseDay) {
+            self.photographs().forget_signatures();
             // For whoever copies the database without its log. The log is safe if this fails.
             let _ = self
                 .db
@@ -60,6 +72,7 @@ impl Writer<'_> {
         match change {
             Change::OpenVisit {
                 visit,
+                id,
                 patient,
                 study,
             } => {
@@ -70,7 +83,7 @@ impl Writer<'_> {
                 self.run(
                     "INSERT INTO visits (number, id, day, setup, time, clock_set, patient, study, study_name)
                      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-                    params![visit, new_id(), self.dated_day()?, self.setup, time, clock_set, patient, key, name],
+                    params![visit, id.to_string(), self.dated_day()?, self.setup, time, clock_set, patient, key, name],
                 )
             }
             Change::AddPhoto {
@@ -90,9 +103,9 @@ impl Writer<'_> {
                     capture.study.as_ref().map(|study| study.key),
                 );
                 self.run(
-                    "INSERT INTO captures (number, id, day, time, clock_set, visit, eye, eye_source, content, extension, file, study)
-                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
-                    params![photo, new_id(), day, time, clock_set, visit, eye, eye_source, capture.content, capture.extension, file, study],
+                    "INSERT INTO captures (number, id, day, time, clock_set, visit, eye, eye_source, content, extension, file, study, clues)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
+                    params![photo, new_id(), day, time, clock_set, visit, eye, eye_source, capture.content, capture.extension, file, study, Json(&capture.clues)],
                 )?;
                 self.run(
                     "INSERT INTO unpaired VALUES (?1, ?2, ?3)",
@@ -101,10 +114,49 @@ impl Writer<'_> {
                 self.add_screening(*photo, &capture.screening, true)?;
                 self.add_content(*photo, capture.content)
             }
-            Change::AddTwin { photo, content } => {
+            Change::AddTwin {
+                photo,
+                content,
+                clues,
+            } => {
                 self.run("DELETE FROM unpaired WHERE capture = ?1", [photo])?;
+                self.run(
+                    "UPDATE captures SET clues = ?2 WHERE number = ?1",
+                    params![photo, Json(clues)],
+                )?;
                 self.add_content(*photo, *content)
             }
+            Change::AddSkip {
+                content,
+                why,
+                screening,
+            } => {
+                self.run(
+                    "INSERT INTO skips (id, day, setup, time, clock_set, content, why, result)
+                     SELECT ?1, max(number), ?2, ?3, ?4, ?5, ?6, ?7 FROM days",
+                    params![
+                        new_id(),
+                        self.setup,
+                        time,
+                        clock_set,
+                        content,
+                        word(why),
+                        Json(screening)
+                    ],
+                )?;
+                self.run(
+                    "INSERT OR IGNORE INTO contents VALUES (?1, NULL)",
+                    [content],
+                )
+            }
+            Change::Ask(photo, doubt) => self.run(
+                "UPDATE captures SET doubt = ?2 WHERE number = ?1",
+                params![photo, word(doubt)],
+            ),
+            Change::Hold(visit, photos) => self.run(
+                "UPDATE visits SET held_by = ?2 WHERE number = ?1",
+                params![visit, Json(photos)],
+            ),
             Change::AddOpinion {
                 photo,
                 screening,
@@ -115,6 +167,12 @@ impl Writer<'_> {
                 self.run(
                     "UPDATE days SET closed = ?1 WHERE number = (SELECT max(number) FROM days)",
                     [time],
+                )?;
+                self.run(
+                    "UPDATE days SET carried = EXISTS (SELECT * FROM captures
+                        WHERE day = days.number AND visit IS NULL AND NOT placed_by_worker)
+                     WHERE carried OR number = (SELECT max(number) FROM days)",
+                    [],
                 )?;
                 self.run("INSERT INTO days DEFAULT VALUES", [])?;
                 self.run("DELETE FROM unpaired", [])
@@ -149,11 +207,11 @@ impl Writer<'_> {
         } = screening.into();
         let (decision, urgency, defect) = (word(decision), urgency.map(word), defect.map(word));
         let signs = signs.into_iter().map(word).collect::<Vec<_>>().join(" ");
-        let result = serde_json::to_string(screening).map_err(std::io::Error::from)?;
+
         self.run(
             "INSERT INTO screenings (capture, setup, time, clock_set, stands, decision, urgency, defect, signs, reason, result)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-            params![photo, self.setup, time, clock_set, stands, decision, urgency, defect, signs, screening.reason, result],
+            params![photo, self.setup, time, clock_set, stands, decision, urgency, defect, signs, screening.reason, Json(screening)],
         )
     }
 
@@ -167,7 +225,11 @@ impl Writer<'_> {
             Correction::Absent(visit, Eye::Right, absent) => {
                 ("visit", visit, "right_absent", absent.into())
             }
-            Correction::ReferAnyway(visit, refer) => ("visit", visit, "refer_anyway", refer.into()),
+            Correction::ReferAnyway(visit, urgency) => {
+                let level = urgency.map_or(0, |urgency| 1 + u8::from(urgency == Urgency::Urgent));
+                ("visit", visit, "refer_anyway", level.into())
+            }
+            Correction::Unname(visit) => ("visit", visit, "patient", Value::Null),
             Correction::Name(visit, patient) => ("visit", visit, "patient", patient.into()),
         };
         // A photograph's correction is filed under the visit that it was in, so that a visit
@@ -196,8 +258,8 @@ impl Writer<'_> {
         }
         if table == "capture" && author == Author::Worker {
             self.run(
-                "UPDATE captures SET placed_by_worker = 1 WHERE number = ?1",
-                [number],
+                "UPDATE captures SET placed_by_worker = 1 WHERE number = ?1 AND (visit IS NOT NULL OR ?2)",
+                params![number, field == "visit"],
             )?;
         }
         Ok(())

@@ -12,10 +12,11 @@ mod runtime;
 mod self_test;
 mod stick;
 
+pub use crate::record::Skip;
 pub use config::{Config, ConfigError};
 pub use machine::{
-    Button, Command, Effect, Event, Fault, Now, Refusal, Rules, Skip, Station, StickResult,
-    StickTask,
+    Arrival, Button, Command, Effect, Event, Fault, Now, Refusal, Rules, Station, StickResult,
+    StickTask, StickWarning,
 };
 pub use runtime::run;
 pub use self_test::SAMPLE;

@@ -5,28 +5,70 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread::sleep;
+use std::sync::mpsc::{self, Sender, SyncSender};
+use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use fovea_board::storage::create_private_folder;
 use uuid::Uuid;
 
 use super::config::FILE_MARK;
+use super::intake::Order;
+use super::runtime::Message;
+use super::{Config, Event, Fault};
 
 /// A camera that hangs must not leave the display on "working".
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Hidden, so that it is never taken for a photograph; `.jpg`, since cameras go by the extension.
 const DRAFT: &str = ".draft.jpg";
 
+/// Work for the rig's thread.
+pub(super) enum Errand {
+    /// The Capture button was pressed at this uptime.
+    Fire(Duration),
+    /// Passed on to intake, behind any photograph that is being taken.
+    Drain,
+}
+
+pub(super) fn spawn(
+    config: &Config,
+    intake: Sender<Order>,
+    outbox: SyncSender<Message>,
+) -> Sender<Errand> {
+    let rig = Rig {
+        command: config.capture_command.clone(),
+        folder: config.data.join("rig"),
+    };
+    let (sender, errands) = mpsc::channel();
+    thread::spawn(move || {
+        rig.leftovers()
+            .for_each(|shot| _ = intake.send(Order::Shot(shot, None)));
+        for errand in errands {
+            let order = match errand {
+                Errand::Fire(pressed) => rig.fire().map(|shot| Order::Shot(shot, Some(pressed))),
+                Errand::Drain => Ok(Order::Drain),
+            };
+            match order {
+                Ok(order) => _ = intake.send(order),
+                Err(error) => {
+                    log::error!("the capture command failed: {error}");
+                    let _ = outbox.send(Message::Event(Event::Fault(Fault::CameraLost, true)));
+                }
+            }
+        }
+    });
+    sender
+}
+
 /// Takes photographs into a folder, from which intake removes them once they are stored.
-pub(super) struct Rig {
-    pub(super) command: Vec<String>,
-    pub(super) folder: PathBuf,
+struct Rig {
+    command: Vec<String>,
+    folder: PathBuf,
 }
 
 impl Rig {
     /// Photographs that were taken and not stored before the power failed.
-    pub(super) fn leftovers(&self) -> impl Iterator<Item = PathBuf> + use<> {
+    fn leftovers(&self) -> impl Iterator<Item = PathBuf> + use<> {
         fs::read_dir(&self.folder)
             .into_iter()
             .flatten()
@@ -35,7 +77,7 @@ impl Rig {
             .filter(|path| !path.ends_with(DRAFT))
     }
 
-    pub(super) fn fire(&self) -> io::Result<PathBuf> {
+    fn fire(&self) -> io::Result<PathBuf> {
         create_private_folder(&self.folder)?;
         let draft = self.folder.join(DRAFT);
         // An old draft must not pass for this photograph.

@@ -18,12 +18,12 @@ use fovea_board::watchdog;
 use super::clock::Clock;
 use super::intake::{Intake, Order};
 use super::model::check_is_for_patients;
-use super::rig::Rig;
+use super::rig::{self, Errand};
 use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, stick};
 use crate::model::Pack;
 use crate::readout::display::{Language, Phrase, Screen, Sign, draw};
 use crate::readout::serial::{Line, Request, Transcript};
-use crate::record::{Photographs, Setup, Store};
+use crate::record::{Digest, Photographs, Setup, Store};
 use crate::{Screener, capture};
 
 const TICK: Duration = Duration::from_secs(1);
@@ -99,8 +99,7 @@ struct Runtime<'a> {
     transcript: Transcript,
     complaints_left: u32,
     intake: Intake,
-    /// Takes the uptime at which the Capture button was pressed.
-    rig: Sender<Duration>,
+    rig: Sender<Errand>,
     outbox: SyncSender<Message>,
 }
 
@@ -127,6 +126,7 @@ impl<'a> Runtime<'a> {
             idle: Duration::from_secs(config.idle_seconds.into()),
             can_capture: !config.capture_command.is_empty(),
             has_second_opinion: pack.manifest.networks.len() > 1,
+            seed: Digest::of(uuid::Uuid::new_v4().as_bytes()),
         };
         let (station, clock) = (
             Station::resume(rules, store.open_day()?),
@@ -134,7 +134,11 @@ impl<'a> Runtime<'a> {
         );
         let (outbox, inbox) = mpsc::sync_channel(64);
         let intake = Intake::spawn(&config, Screener::new(pack)?, outbox.clone())?;
-        let rig = spawn_rig(&config, intake.orders(), outbox.clone());
+        if station.day().was_rebuilt {
+            let orphans = store.orphans()?.into_iter();
+            orphans.for_each(|orphan| _ = intake.orders().send(Order::Orphan(orphan)));
+        }
+        let rig = rig::spawn(&config, intake.orders(), outbox.clone());
 
         if keyboard::is_in_use(&config) {
             keyboard::spawn(outbox.clone());
@@ -202,6 +206,11 @@ impl<'a> Runtime<'a> {
                 self.handle(Event::Tick)?;
             }
             match inbox.recv_timeout(next_tick.saturating_duration_since(Instant::now())) {
+                Ok(Message::Event(Event::Drained)) => {
+                    if !self.handle(Event::Drained)? {
+                        self.send(&Line::reply("CLOSE", Err(Refusal::NotStored)));
+                    }
+                }
                 Ok(Message::Event(event)) => _ = self.handle(event)?,
                 Ok(Message::ToStore(event, reply)) => _ = reply.send(self.handle(event)?),
                 Ok(Message::Serial(received)) => self.receive(received)?,
@@ -226,16 +235,15 @@ impl<'a> Runtime<'a> {
                 }
                 Effect::Send(line) => self.send(&line),
                 Effect::Draw(screen) => self.display.show(*screen),
-                Effect::FireCamera => _ = self.rig.send(since_boot()),
+                Effect::FireCamera => _ = self.rig.send(Errand::Fire(since_boot())),
+                Effect::Drain => _ = self.rig.send(Errand::Drain),
                 Effect::AskOpinion(photo) => _ = self.intake.orders().send(Order::Opinion(photo)),
                 Effect::SetClock(time) => self.clock.set(time, &self.store),
                 Effect::UseStick(task) => {
                     let (config, outbox) = (self.config.clone(), self.outbox.clone());
                     thread::spawn(move || {
-                        _ = outbox.send(Message::Event(Event::Stick(
-                            task,
-                            stick::carry_out(task, &config),
-                        )))
+                        let (result, warning) = stick::carry_out(task, &config);
+                        _ = outbox.send(Message::Event(Event::Stick(task, result, warning)))
                     });
                 }
             }
@@ -276,30 +284,4 @@ impl<'a> Runtime<'a> {
         let framed = self.transcript.frame(line);
         self.serial.iter().for_each(|serial| serial.send(&framed));
     }
-}
-
-fn spawn_rig(
-    config: &Config,
-    intake: Sender<Order>,
-    outbox: SyncSender<Message>,
-) -> Sender<Duration> {
-    let rig = Rig {
-        command: config.capture_command.clone(),
-        folder: config.data.join("rig"),
-    };
-    let (trigger, presses) = mpsc::channel();
-    thread::spawn(move || {
-        rig.leftovers()
-            .for_each(|shot| _ = intake.send(Order::Shot(shot, None)));
-        for pressed in presses {
-            match rig.fire() {
-                Ok(shot) => _ = intake.send(Order::Shot(shot, Some(pressed))),
-                Err(error) => {
-                    log::error!("the capture command failed: {error}");
-                    let _ = outbox.send(Message::Event(Event::Fault(Fault::CameraLost, true)));
-                }
-            }
-        }
-    });
-    trigger
 }

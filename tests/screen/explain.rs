@@ -1,5 +1,6 @@
 //! `--explain`.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -114,4 +115,34 @@ fn the_built_in_pack_explains_without_changing_its_answer() {
         explained.findings,
         crate::harness::screen(&[SAMPLE])[0].findings
     );
+}
+
+#[test]
+fn only_the_user_can_read_an_explanation() {
+    let parent = tempfile::tempdir().unwrap();
+    let (folder, pack) = (
+        parent.path().join("marked"),
+        parent.path().join("spotter.fovea"),
+    );
+    std::fs::write(&pack, crate::spotter::pack(false)).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fovea"));
+    command.args([
+        "screen",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/samples/retina.jpg"),
+    ]);
+    assert!(
+        command
+            .arg("--model")
+            .arg(pack)
+            .arg("--explain")
+            .arg(&folder)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let modes = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(|entry| entry.unwrap().path().metadata().unwrap().mode() & 0o777);
+    assert_eq!(modes.collect::<Vec<_>>(), [0o700, 0o600]);
 }

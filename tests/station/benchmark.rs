@@ -7,6 +7,7 @@
 mod harness;
 mod pack;
 mod photos;
+mod retina;
 mod wire;
 
 use std::fs;
@@ -66,12 +67,13 @@ fn main() {
         SHOTS,
         |camp, shot| {
             camp.shoot(
-                &format!("B{shot}_Retina_OD_1.jpg"),
+                // One retina under two IDs would be a question.
+                &format!("B{}_Retina_OD_{shot}.jpg", shot % jpegs.len()),
                 &photos::unique(&jpegs[shot % jpegs.len()]),
             );
             let waited = timed(|| {
                 let visit = &camp.wire.expect("RESULT").fields["visit"];
-                camp.shows(&[&format!("#{visit} B{shot}")]);
+                camp.shows(&[&format!("#{visit} B{}", shot % jpegs.len())]);
             });
             let export = camp.succeeds(&["export", "--format", "jsonl", "--day", "last"]);
             waited
@@ -158,6 +160,7 @@ fn fill(camp: &Camp, captures: u32, screening: &Screening) {
         if photo % PHOTOS_A_VISIT == 1 {
             changes.push(Change::OpenVisit {
                 visit,
+                id: content.to_uuid(),
                 patient: Some(format!("S{visit}")),
                 study: None,
             });
@@ -170,6 +173,7 @@ fn fill(camp: &Camp, captures: u32, screening: &Screening) {
             study: None,
             is_dicom: false,
             likeness,
+            clues: Default::default(),
         };
         changes.push(Change::AddPhoto {
             photo,

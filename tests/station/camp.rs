@@ -7,7 +7,8 @@ use fovea_board::input::KeyCode;
 
 use crate::encode::Dicom;
 use crate::harness::{Camp, write};
-use crate::photos::{self, RIGHT, dark, left, right};
+use crate::photos::{self, dark, left, right};
+use crate::retina::person;
 
 const NEXT: KeyCode = KeyCode::KEY_F1;
 const SELECT: KeyCode = KeyCode::KEY_F2;
@@ -51,7 +52,7 @@ fn a_camp_day() {
     camp.shoot("3_OD.jpg", &right());
     camp.wire.expect_photo("UNASSIGNED photo=3");
     assert!(!camp.shows(&["WHOSE PHOTO?"]).contains("REFERRAL"));
-    camp.press(&[SELECT]);
+    camp.press(&[SELECT, DOWN]);
     camp.shows(&["New patient"]);
     camp.press(&[SELECT]);
     camp.wire.expect_photo("RESULT photo=3 visit=2");
@@ -75,10 +76,11 @@ fn a_camp_day() {
     // Camera software saves one shot twice, with a report and a red-free copy.
     let shot = "CAMP-0042_/CAMP-0042_Retina_OD_20260602_121802";
     camp.shoot(&format!("{shot}.html"), b"<html>");
-    camp.shoot(&format!("{shot}.jpg"), &right());
+    let [eye, _] = person();
+    camp.shoot(&format!("{shot}.jpg"), &eye.jpeg());
     camp.wire
         .expect_photo("RESULT photo=7 visit=4 patient=CAMP-0042 eye=right");
-    camp.shoot(&format!("{shot}.dcm"), &Dicom::rgb(&RIGHT).bytes());
+    camp.shoot(&format!("{shot}.dcm"), &Dicom::rgb(&eye.picture()).bytes());
     camp.wire.expect_photo("SKIPPED why=same_shot");
     camp.shoot(&format!("{shot}_RF.jpg"), &photos::red_free());
     camp.wire.expect_photo("SKIPPED why=not_colour");
@@ -135,10 +137,11 @@ fn check_records(camp: &Camp) {
             "4 CAMP-0042 incomplete no_referral unread true false ",
             "5  no_referral no_referral no_referral false false ",
             "6  refer unread no_referral false true ",
+            "  skipped     ",
         ]
     );
     let captures = camp.captures();
-    assert_eq!(captures.len(), 10);
+    assert_eq!(captures.len(), 11);
     assert_eq!(captures[1]["eye_source"], "model");
     assert_eq!(captures[2]["record"]["corrections"][0]["new"], "2");
     let kept = camp

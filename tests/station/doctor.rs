@@ -105,7 +105,9 @@ fn a_pack_from_the_stick_is_used_after_a_restart_and_a_bad_one_never() {
         let threshold = manifest.thresholds.remove("right_eye").unwrap();
         manifest.thresholds.insert("not_retina".into(), threshold);
         for network in &mut manifest.networks {
-            let output = network.outputs.last_mut().unwrap();
+            let output = (network.outputs.iter_mut())
+                .find(|output| output.name == "right_eye")
+                .unwrap();
             (output.name, output.shift) = ("not_retina".into(), 9.0);
         }
     });

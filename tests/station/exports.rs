@@ -180,18 +180,6 @@ fn a_failed_export_leaves_the_last_one_and_the_records() {
     let camp = frozen("");
     camp.succeeds(&["export", "--format", "csv", "--out", "."]);
     camp.fails(
-        &[
-            "export",
-            "--format",
-            "csv",
-            "--out",
-            "visits.csv",
-            "--roster",
-            "fovea.toml",
-        ],
-        "no row has the heading ID",
-    );
-    camp.fails(
         &["export", "--format", "csv", "--out", "data/records.db"],
         "would replace the records",
     );
@@ -212,8 +200,22 @@ fn a_station_takes_up_the_frozen_records() {
     camp.wire.send("SHOW 5");
     camp.wire
         .expect("VISIT patient=U-1 result=refer urgency=urgent");
-    camp.shoot("U-1_Retina_OS_1.jpg", &crate::photos::left());
-    camp.wire.expect_photo("RESULT photo=11 visit=5");
+    camp.wire.ask("MOVE 10 5");
+    camp.wire.ask("TIME 2026-06-03T11:00:00+05:30");
+    camp.take(
+        "U-1_Retina_OS_1.jpg",
+        &crate::photos::left(),
+        "RESULT photo=11 visit=5",
+    );
+    camp.kill();
+    let before = camp.export("jsonl");
+    fs::remove_file(camp.path("data/records.db")).unwrap();
+    camp.start();
+    assert_eq!(
+        camp.export("jsonl"),
+        before,
+        "the journal has the old records too"
+    );
 }
 
 /// Writes what `tests/station/check` hands to a FHIR validator and a browser.

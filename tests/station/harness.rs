@@ -7,10 +7,11 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use fovea_board::input::{KeyCode, key_event};
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::wire::{PATIENCE, Wire};
+use crate::wire::{Heard, PATIENCE, Wire};
 
 pub const FOVEA: &str = env!("CARGO_BIN_EXE_fovea");
 const CONFIG: &str = "camp = 'test-camp'\nwatch = ['camera']\nwarn_megabytes = 20\nclock = 'trust'\n\
@@ -21,6 +22,7 @@ pub struct Camp {
     pub station: Option<Child>,
     /// More arguments for `fovea run`. Without any, it runs the built-in pack.
     pub arguments: Vec<String>,
+    pub environment: Vec<(&'static str, PathBuf)>,
     buttons: File,
     folder: TempDir,
 }
@@ -45,6 +47,7 @@ impl Camp {
             wire: Wire::plug(&path("tty")),
             station: None,
             arguments: vec!["--model".into(), "test.fovea".into()],
+            environment: Vec::new(),
             buttons,
             folder,
         }
@@ -81,6 +84,7 @@ impl Camp {
         ]);
         let command = command
             .args(&self.arguments)
+            .envs(self.environment.clone())
             .current_dir(&self.folder)
             .stdin(Stdio::null())
             .stderr(log);
@@ -119,6 +123,75 @@ impl Camp {
         write(&self.path("camera").join(name), bytes);
     }
 
+    /// Writes a file, and checks the line that reports on it.
+    #[track_caller]
+    pub fn take(&mut self, name: &str, bytes: &[u8], expected: &str) -> Heard {
+        self.shoot(name, bytes);
+        self.wire.expect_photo(expected)
+    }
+
+    /// Makes the running station's writes fail beyond this size.
+    pub fn limit_files_to(&self, bytes: Option<u64>) {
+        let station = Pid::from_child(self.station.as_ref().unwrap());
+        prlimit(
+            Some(station),
+            Resource::Fsize,
+            Rlimit {
+                current: bytes,
+                maximum: None,
+            },
+        )
+        .unwrap();
+    }
+
+    /// Presses OK, and then picks each of these items with Down and OK.
+    #[track_caller]
+    pub fn choose(&mut self, items: &[&str]) {
+        self.wire.ask("SELECT");
+        for item in items {
+            for place in 1.. {
+                let is_at = |line: &str| line.starts_with(&format!("{place}/"));
+                let is_menu =
+                    |screen: &str| !screen.contains("Press OK") && screen.lines().any(is_at);
+                wait_for(
+                    || is_menu(&self.screen()),
+                    || format!("no {item}: {}", self.screen()),
+                );
+                if self.screen().lines().any(|line| line == *item) {
+                    break;
+                }
+                self.wire.ask("DOWN");
+            }
+            self.wire.ask("SELECT");
+        }
+    }
+
+    /// Waits for SAFE TO PULL.
+    #[track_caller]
+    pub fn use_stick(&mut self, task: &str) -> Heard {
+        self.wire.ask(task);
+        let line = self.wire.expect("STICK");
+        assert!(
+            line.is("STICK state=safe_to_pull"),
+            "{line:?}: {}",
+            self.log()
+        );
+        line
+    }
+
+    #[track_caller]
+    pub fn clears_nobody(&self) {
+        let rows = self.rows(&["visit", "patient", "result"]);
+        assert!(
+            rows.iter().all(|row| !row.ends_with("no_referral")),
+            "{rows:?}"
+        );
+    }
+
+    pub fn screen(&self) -> String {
+        fs::read_to_string(self.path("screen/screen.txt")).unwrap_or_default()
+    }
+
     /// Puts a card with these files in the watched folder all at once, in place of the last.
     pub fn dock(&self, files: &[(&str, &[u8])]) {
         self.undock();
@@ -146,7 +219,7 @@ impl Camp {
     /// Waits until the display has all of these words.
     #[track_caller]
     pub fn shows(&self, words: &[&str]) -> String {
-        let screen = || fs::read_to_string(self.path("screen/screen.txt")).unwrap_or_default();
+        let screen = || self.screen();
         wait_for(
             || {
                 words

@@ -3,11 +3,14 @@
 use std::fs;
 use std::io::Write;
 
+use dicom_core::VR;
+use dicom_dictionary_std::tags;
 use fovea::record::{Digest, Store};
 
 use crate::encode::Dicom;
 use crate::harness::{Camp, write};
-use crate::photos::{self, LEFT, RIGHT, left, right, zip};
+use crate::photos::{self, left, right, zip};
+use crate::retina::person;
 
 #[test]
 fn a_study_folder_is_one_patient_until_the_card_is_erased() {
@@ -94,15 +97,22 @@ fn a_camera_pulled_in_the_middle_of_a_file_is_a_fault_and_no_record() {
 #[test]
 fn a_dicom_file_is_the_twin_of_its_own_shot_only() {
     let mut camp = Camp::running("");
-    camp.shoot("a.jpg", &left());
-    camp.wire.expect_photo("RESULT photo=1 visit=1 patient=-");
-    camp.shoot("a.dcm", &Dicom::jpeg(&RIGHT).bytes());
-    camp.wire
-        .expect_photo("RESULT photo=2 visit=2 patient=CAMP-0042");
-    camp.shoot("elsewhere/00001", &Dicom::rgb(&LEFT).bytes());
-    camp.wire
-        .expect_photo("RESULT photo=1 visit=2 patient=CAMP-0042");
-    assert_eq!(camp.captures().len(), 2);
+    let [right, left] = person();
+    camp.take("a.jpg", &left.jpeg(), "RESULT photo=1 visit=1 patient=-");
+    camp.take(
+        "elsewhere/00001",
+        &Dicom::rgb(&left.picture())
+            .with(tags::IMAGE_LATERALITY, VR::CS, "L")
+            .bytes(),
+        "RESULT photo=1 visit=1 patient=CAMP-0042",
+    );
+    camp.take("b.jpg", &right.jpeg(), "RESULT photo=2 visit=1");
+    camp.take(
+        "b.dcm",
+        &Dicom::jpeg(&right.second_field().picture()).bytes(),
+        "RESULT photo=3 visit=1",
+    );
+    assert_eq!(camp.captures().len(), 3);
 }
 
 #[test]
@@ -242,7 +252,7 @@ fn the_station_never_screens_its_own_files() {
 #[test]
 fn a_whole_jpeg_is_taken_while_still_open_and_half_a_bitmap_is_not() {
     let mut camp = Camp::running("");
-    let bitmap = crate::encode::raster(RIGHT.clone(), image::ImageFormat::Bmp);
+    let bitmap = crate::encode::raster(person()[0].picture(), image::ImageFormat::Bmp);
     let (start, rest) = bitmap.split_at(bitmap.len() * 9 / 10);
     let [mut first, mut second] =
         ["a.bmp", "b.jpg"].map(|name| fs::File::create(camp.path("camera").join(name)).unwrap());

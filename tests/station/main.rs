@@ -1,18 +1,25 @@
 //! Camp days played against the real binary.
 
 mod camp;
+mod damage;
 mod doctor;
 #[path = "../screen/encode.rs"]
 #[allow(dead_code, reason = "the screening tests use the rest")]
 mod encode;
 mod exports;
 mod harness;
+mod identity;
 mod intake;
+mod matching;
 mod pack;
 mod photos;
 mod ports;
 mod power;
 mod records;
+mod referrals;
+mod retina;
 mod screens;
 mod shared;
+mod truth;
+mod vessels;
 mod wire;

@@ -4,16 +4,18 @@ use fovea::model::Pack;
 use fovea::triage::Finding;
 use serde_json::json;
 use tract_core::internal::*;
-use tract_core::ops::array::Slice;
+use tract_core::ops::array::{MultiBroadcastTo, Slice};
+use tract_core::ops::cast::cast;
+use tract_core::ops::nn::{Reduce, Reducer};
 
 const SIZE: usize = 448;
 
-/// Finds `finding` in every photograph, or nothing. It tells the sample from its mirror image by
-/// the brightness where a right eye's optic disc is.
+/// Finds `finding` in every photograph. It takes bright green right of the middle for a right
+/// eye's optic disc, and blue there for retinopathy, which is severe if the blue is bright.
 pub fn finding(finding: Option<Finding>) -> Vec<u8> {
-    let mut names = Finding::ALL.map(Finding::name).to_vec();
-    names.extend(["unclear", "right_eye"]);
-    pack(&names, finding)
+    // The outputs are the red, green and blue in turn.
+    let names = "dr right_eye referable_dr glaucoma unclear severe_dr cataract amd other";
+    pack(&names.split(' ').collect::<Vec<_>>(), finding)
 }
 
 /// Lacks most findings.
@@ -21,38 +23,38 @@ pub fn for_research() -> Vec<u8> {
     pack(&["amd"], None)
 }
 
-fn pack(names: &[&str], positive: Option<Finding>) -> Vec<u8> {
+/// The highest level of each colour right of the middle, over and over.
+fn graph(outputs: usize) -> TractResult<Vec<u8>> {
+    let dims = |dims: &[usize]| dims.iter().map(|dim| dim.to_dim()).collect::<TVec<_>>();
+    let steps: [Box<dyn TypedOp>; 7] = [
+        Slice::new(1, 170, 300).into(),
+        Slice::new(2, 250, 410).into(),
+        cast(DatumType::F32).into(),
+        Reduce::new(tvec![1, 2], Reducer::Max).into(),
+        MultiBroadcastTo::new([1, 1, outputs, 3].into()).into(),
+        AxisOp::Reshape(1, dims(&[1, outputs, 3]), dims(&[3 * outputs])).into(),
+        Slice::new(1, 0, outputs).into(),
+    ];
     let mut graph = TypedModel::default();
-    let mut wire = graph
-        .add_source("image", u8::fact([1, SIZE, SIZE, 3]))
-        .unwrap();
-    for (axis, (start, length)) in [(0, 1), (204, 1), (368, names.len()), (1, 1)]
-        .into_iter()
-        .enumerate()
-    {
-        wire = graph
-            .wire_node(
-                format!("slice{axis}"),
-                Slice::new(axis, start, start + length),
-                &[wire],
-            )
-            .unwrap()[0];
+    let mut wire = graph.add_source("image", u8::fact([1, SIZE, SIZE, 3]))?;
+    for (index, step) in steps.into_iter().enumerate() {
+        wire = graph.wire_node(format!("step{index}"), step, &[wire])?[0];
     }
-    let logits = graph
-        .wire_node(
-            "logits",
-            tract_core::ops::cast::cast(DatumType::F32),
-            &[wire],
-        )
-        .unwrap();
-    graph.select_output_outlets(&logits).unwrap();
-    let graph = fovea_int8::write(&graph).unwrap();
+    graph.select_output_outlets(&[wire])?;
+    fovea_int8::write(&graph)
+}
 
-    let output = |&name: &&str| match name {
-        "right_eye" => json!({ "name": name, "scale": 1.0, "shift": -115.0 }),
-        _ => {
-            json!({ "name": name, "scale": 0.0, "shift": if positive.map(Finding::name) == Some(name) { 4.0 } else { -4.0 } })
-        }
+fn pack(names: &[&str], positive: Option<Finding>) -> Vec<u8> {
+    let graph = graph(names.len()).unwrap();
+    let output = |&name: &&str| {
+        let (scale, shift) = match name {
+            _ if positive.map(Finding::name) == Some(name) => (0.0, 4.0),
+            "right_eye" => (1.0, -185.0),
+            "referable_dr" => (1.0, -160.0),
+            "severe_dr" => (1.0, -228.0),
+            _ => (0.0, -4.0),
+        };
+        json!({ "name": name, "scale": scale, "shift": shift })
     };
     let outputs: Vec<_> = names.iter().map(output).collect();
     let manifest = json!({

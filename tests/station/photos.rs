@@ -1,17 +1,19 @@
-//! Photographs made from the one sample. No two have the same bytes.
+//! Photographs, drawn or made from the one sample. No two have the same bytes.
 
 use std::io::{Cursor, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use fovea::Eye;
 use fovea::capture::{decode, encode_jpeg};
 use image::RgbImage;
 use zip::write::SimpleFileOptions;
 
+use crate::retina::Retina;
+
 pub const SAMPLE: &[u8] = include_bytes!("../../samples/retina.jpg");
 /// A healthy left eye.
 pub static LEFT: LazyLock<RgbImage> = LazyLock::new(|| decode(SAMPLE, 640).unwrap().pixels);
-pub static RIGHT: LazyLock<RgbImage> = LazyLock::new(|| image::imageops::flip_horizontal(&*LEFT));
 
 /// The same picture with a JPEG comment that no other file has.
 pub fn unique(jpeg: &[u8]) -> Vec<u8> {
@@ -33,12 +35,13 @@ fn recoloured(recolour: impl Fn([u8; 3]) -> [u8; 3]) -> Vec<u8> {
     unique(&encode_jpeg(&picture, 90))
 }
 
+/// A healthy left eye that has not been seen before.
 pub fn left() -> Vec<u8> {
-    unique(SAMPLE)
+    Retina::new(Eye::Left).jpeg()
 }
 
 pub fn right() -> Vec<u8> {
-    unique(&encode_jpeg(&RIGHT, 95))
+    Retina::new(Eye::Right).jpeg()
 }
 
 pub fn dark() -> Vec<u8> {
@@ -50,7 +53,7 @@ pub fn red_free() -> Vec<u8> {
 }
 
 pub fn truncated() -> Vec<u8> {
-    left()[..SAMPLE.len() / 2].to_vec()
+    unique(SAMPLE)[..SAMPLE.len() / 2].to_vec()
 }
 
 pub fn zip(entries: &[(&str, Vec<u8>)]) -> Vec<u8> {

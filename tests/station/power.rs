@@ -5,10 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
-
 use crate::harness::Camp;
 use crate::photos::{dark, left};
+use crate::retina::person;
 
 /// Checks the records against every line that was heard, and that each of `files` has just one.
 fn check_nothing_is_lost_or_doubled(camp: &Camp, files: usize) {
@@ -68,10 +67,14 @@ fn kill_at_random(kills: usize) {
     let mut camp = Camp::new("");
     let mut random = blake3::Hasher::new().finalize_xof();
     let mut files = 0;
+    let mut eye = person()[1];
     let mut shoot = |camp: &Camp| {
+        if files % 3 == 0 {
+            eye = person()[1];
+        }
         camp.shoot(
             &format!("P{}_Retina_OS_{files}.jpg", files / 3),
-            &if files % 2 == 0 { left() } else { dark() },
+            &if files % 2 == 0 { eye.jpeg() } else { dark() },
         );
         files += 1;
         files
@@ -139,26 +142,14 @@ fn a_card_that_refuses_writes_shows_no_result_until_it_has_one_stored() {
     let mut camp = Camp::running("");
     camp.shoot("A_Retina_OS_1.jpg", &left());
     camp.wire.expect_photo("RESULT photo=1");
-    let station = Pid::from_child(camp.station.as_ref().unwrap());
-    let limit_files_to = |current| {
-        prlimit(
-            Some(station),
-            Resource::Fsize,
-            Rlimit {
-                current,
-                maximum: None,
-            },
-        )
-        .unwrap()
-    };
-    limit_files_to(Some(40_000));
+    camp.limit_files_to(Some(40_000));
     camp.wire.send("ID B");
     camp.wire.expect("ERROR command=ID why=not_stored");
     camp.shoot("B_Retina_OS_1.jpg", &left());
     camp.wire.expect("WORKING");
     camp.shows(&["CANNOT SAVE"]);
     assert_eq!(camp.captures().len(), 1);
-    limit_files_to(None);
+    camp.limit_files_to(None);
     camp.wire.expect_photo("RESULT photo=2 visit=2 patient=B");
     camp.wire.expect("CLEARED fault=card_failed");
     check_nothing_is_lost_or_doubled(&camp, 2);

@@ -125,7 +125,7 @@ fn the_stick_is_written_only_on_request_and_is_never_a_camera() {
 }
 
 #[test]
-fn a_referrals_marks_are_shown_reported_backed_up_and_purged() {
+fn a_referrals_marks_are_shown_reported_backed_up_and_outlive_a_purge() {
     let mut camp = Camp::new("");
     write(&camp.path("test.fovea"), &spotter::pack(true));
     camp.start();
@@ -151,11 +151,12 @@ fn a_referrals_marks_are_shown_reported_backed_up_and_purged() {
     camp.succeeds(&["backup", "copy"]);
     camp.succeeds(&["purge", "copy"]);
     assert!(camp.succeeds(&["export", "--format", "html", "--data", "copy"]) == report);
-    let left_behind = walkdir::WalkDir::new(camp.path("data/photographs"));
-    assert!(
-        left_behind
-            .into_iter()
-            .all(|entry| entry.unwrap().path().is_dir())
+    assert_eq!(kept(&camp, "data"), [false; 2]);
+    assert_eq!(
+        camp.export("html")
+            .matches("<figure class=\"marked\"")
+            .count(),
+        1
     );
 }
 

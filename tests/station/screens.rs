@@ -6,10 +6,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use fovea::explain::{Emphasis, Map, paint};
-use fovea::readout::display::{Language, Screen, draw};
+use fovea::readout::display::{Language, Phrase, Screen, draw};
 use fovea::readout::serial::Request;
-use fovea::record::{Capture, Day, Digest};
-use fovea::station::{Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask};
+use fovea::record::{Capture, Clues, Day, Digest};
+use fovea::station::{
+    Arrival, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask, StickWarning,
+};
 use fovea_board::display::{Frame, Shape};
 use image::{Rgb, RgbImage, imageops};
 use serde_json::json;
@@ -22,6 +24,8 @@ const GAP: u32 = 8;
 struct Play {
     station: Station,
     clock_set: bool,
+    /// What the next photograph says of whose it is.
+    clues: Clues,
     screen: Option<Screen>,
     kept: Vec<Screen>,
 }
@@ -77,10 +81,11 @@ impl Play {
             study: None,
             is_dicom: false,
             likeness: None,
+            clues: self.clues.clone(),
         };
         self.feed(Event::Captured {
             capture: Box::new(capture),
-            taken: Some(Duration::ZERO),
+            arrival: Some(Arrival::default()),
             twin: None,
         })
     }
@@ -91,18 +96,21 @@ impl Play {
     }
 }
 
+fn rules() -> Rules {
+    Rules {
+        idle: Duration::from_secs(180),
+        can_capture: false,
+        has_second_opinion: true,
+        seed: Digest::of(b""),
+    }
+}
+
 fn screens() -> Vec<Screen> {
-    let station = Station::resume(
-        Rules {
-            idle: Duration::from_secs(180),
-            can_capture: false,
-            has_second_opinion: true,
-        },
-        Day::default(),
-    );
+    let station = Station::resume(rules(), Day::default());
     let mut play = Play {
         station,
         clock_set: true,
+        clues: Clues::default(),
         screen: None,
         kept: Vec::new(),
     };
@@ -122,6 +130,7 @@ fn screens() -> Vec<Screen> {
         .keep()
         .send("SELECT")
         .send("DOWN")
+        .send("DOWN")
         .keep()
         .send("UP")
         .send("SELECT")
@@ -136,7 +145,11 @@ fn screens() -> Vec<Screen> {
     play.keep().send("DOWN").keep();
     play.send("EXPORT")
         .keep()
-        .feed(Event::Stick(StickTask::Export, StickResult::SafeToPull))
+        .feed(Event::Stick(
+            StickTask::Export,
+            StickResult::SafeToPull,
+            None,
+        ))
         .keep();
     for fault in [Fault::CardFull, Fault::CameraLost] {
         play.send("SHOW 1")
@@ -158,7 +171,54 @@ fn screens() -> Vec<Screen> {
         .send("DOWN")
         .send("DOWN")
         .keep();
+    play.feed(Event::Fault(Fault::CardLow, false));
+    play.clock_set = true;
+    doubts(&mut play);
     play.kept
+}
+
+/// A forgotten NEXT, an eye taken twice, and IDs that differ.
+fn doubts(play: &mut Play) {
+    let distinct = Clues {
+        is_distinct: true,
+        ..Clues::default()
+    };
+    play.send("NEXT").clues = distinct.clone();
+    play.shoot("right", "no_referral", "");
+    play.clues.retina.same = vec![play.station.day().last_photo];
+    play.shoot("left", "no_referral", "").keep().clues = distinct;
+    play.shoot("left", "no_referral", "")
+        .shoot("right", "no_referral", "")
+        .keep();
+    play.send("SELECT")
+        .keep()
+        .send("DOWN")
+        .send("SELECT")
+        .send("SHOW 5")
+        .keep();
+    play.send("SELECT").send("DOWN").keep();
+    play.send("ID B2").clues.id = Some("A1".into());
+    play.shoot("left", "refer", "glaucoma")
+        .shoot("left", "refer", "glaucoma")
+        .keep();
+    play.send("SHOW 3").send("SELECT");
+    while play.screen.as_ref().unwrap().headline != Phrase::Merge {
+        play.send("DOWN");
+    }
+    play.send("SELECT").send("DOWN").keep();
+    play.send("EXPORT")
+        .feed(Event::Stick(
+            StickTask::Export,
+            StickResult::SafeToPull,
+            Some(StickWarning::Roster),
+        ))
+        .keep();
+    let rebuilt = Day {
+        was_rebuilt: true,
+        ..Day::default()
+    };
+    play.station = Station::resume(rules(), rebuilt);
+    play.feed(Event::Tick).keep();
 }
 
 fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {

@@ -13,10 +13,13 @@ fn with_the_built_in_pack() -> Camp {
 }
 
 fn capture(name: &str) -> PathBuf {
+    shared("captures").join(name)
+}
+
+pub fn shared(name: &str) -> PathBuf {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     std::env::var_os("FOVEA_SHARED")
         .map_or_else(beside, PathBuf::from)
-        .join("captures")
         .join(name)
 }
 
@@ -30,7 +33,7 @@ fn a_diseased_eye_saved_as_jpeg_and_dicom_is_referred_once() {
         camp.shoot("b.dcm", &fs::read(capture("same-eye").join(dicom)).unwrap());
         camp.wire
             .expect_photo("RESULT photo=1 patient=CAMP-0042 eye=right decision=refer");
-        camp.shows(&["#2 CAMP-0042", "Signs of diabetic eye"]);
+        camp.shows(&["#1 CAMP-0042", "Signs of diabetic eye"]);
         assert_eq!(camp.captures().len(), 1);
     }
 }
@@ -51,11 +54,11 @@ fn no_unusable_capture_clears_an_eye_or_stops_the_station() {
         );
     }
     for _ in &files {
-        let line = camp.wire.expect("RESULT|SKIPPED");
-        assert!(!line.is("RESULT decision=no_referral"), "{line:?}");
+        let line = camp.wire.expect("RESULT|UNASSIGNED|SKIPPED");
+        assert!(
+            !line.is("RESULT|UNASSIGNED decision=no_referral"),
+            "{line:?}"
+        );
     }
-    assert!(
-        camp.captures().len() >= files.len() - 2,
-        "only grey pictures are passed over"
-    );
+    assert_eq!(camp.captures().len(), files.len());
 }

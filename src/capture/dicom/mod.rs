@@ -21,6 +21,31 @@ const PHOTOGRAPHS: [&str; 4] = [
     uids::SECONDARY_CAPTURE_IMAGE_STORAGE,
 ];
 
+/// Whom a DICOM file names, even if its picture cannot be decoded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TaggedPatient {
+    /// Patient ID (0010,0020).
+    pub id: Option<String>,
+    /// Patient's Name (0010,0010).
+    pub name: Option<String>,
+}
+
+impl TaggedPatient {
+    /// Nobody, unless the bytes are DICOM.
+    pub fn of(bytes: &[u8]) -> Self {
+        let read = || {
+            let (file, body) = Dataset::read_file_group(bytes.get(HEADER_BYTES..)?).ok()?;
+            let dataset = Dataset::read(body, &file.text(tags::TRANSFER_SYNTAX_UID)?).ok()?;
+            Some(Self {
+                id: dataset.text(tags::PATIENT_ID),
+                name: dataset.text(tags::PATIENT_NAME),
+            })
+        };
+        let read = has_magic(bytes).then(|| std::panic::catch_unwind(read).ok()?);
+        read.flatten().unwrap_or_default()
+    }
+}
+
 pub(super) fn has_magic(bytes: &[u8]) -> bool {
     bytes
         .get(..HEADER_BYTES)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use fovea::record::{Store, Tally};
+use fovea::record::{DayFilter, Store, Tally};
 
 use super::Place;
 
@@ -18,9 +18,11 @@ pub struct Args {
 }
 
 pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
-    let tally = Store::open(&args.place.config()?.data)?
-        .back_up(&args.backup)
-        .context("the backup failed")?;
+    let store = Store::open(&args.place.config()?.data)?;
+    let tally = store.back_up(&args.backup).context("the backup failed")?;
+    for elsewhere in store.only_elsewhere(DayFilter::All, &args.backup)? {
+        println!("This backup lacks {elsewhere}");
+    }
     Ok(report(
         tally,
         "The records are backed up. Photographs",

@@ -35,11 +35,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .roster
         .or(config.roster.clone())
         .map(|path| Roster::open(&path))
-        .transpose()?;
+        .unwrap_or_default();
+    roster
+        .faults()
+        .iter()
+        .for_each(|fault| log::warn!("{fault}"));
     let export = Export {
         store: &Store::open(&config.data)?,
         days: args.day.unwrap_or_default(),
-        roster: &roster.unwrap_or_default(),
+        roster: &roster,
         dhis2: &config.dhis2,
         language: &config.language()?,
     };
@@ -71,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     ensure!(
-        !name.starts_with("records.db"),
+        !name.starts_with("records.db") && name != "journal",
         "{} would replace the records",
         path.display()
     );

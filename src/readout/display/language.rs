@@ -70,7 +70,16 @@ impl Language {
         let mut entries: BTreeMap<String, Entry> = toml::from_str(toml)?;
         let (mut phrases, mut faults) = (BTreeMap::new(), Vec::new());
         for &(phrase, room) in Phrase::ALL {
-            let entry = entries.remove(&word(phrase)).ok_or("is missing".to_owned());
+            let mut entry = entries.remove(&word(phrase));
+            // An upgrade must not stop a station for want of a translation.
+            if entry.is_none() && phrase.is_newer() {
+                log::warn!(
+                    "the language file has no `{}`, which is shown in English",
+                    word(phrase)
+                );
+                entry = toml::from_str::<BTreeMap<String, Entry>>(ENGLISH)?.remove(&word(phrase));
+            }
+            let entry = entry.ok_or("is missing".to_owned());
             match entry.and_then(|entry| wording(entry, room, folder)) {
                 Ok(wording) => _ = phrases.insert(phrase, wording),
                 Err(fault) => faults.push(format!("`{}` {fault}", word(phrase))),
@@ -162,6 +171,13 @@ mod tests {
                 .text(Phrase::Refer),
             "Éőñçł"
         );
+    }
+
+    #[test]
+    fn a_file_from_before_a_phrase_existed_has_it_in_english() {
+        let older = ENGLISH.replace("\nsame_eye =", "\n#");
+        let language = Language::parse(&older, Path::new("")).unwrap();
+        assert_eq!(language.text(Phrase::SameEye), "Same eye as before");
     }
 
     #[test]

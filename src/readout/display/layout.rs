@@ -7,7 +7,7 @@ use fovea_board::display::{Frame, Shape};
 use image::RgbImage;
 
 use super::phrase::Room;
-use super::text::{Align, draw_phrase, draw_text};
+use super::text::{Align, draw_phrase, draw_text, fits};
 use super::{EyeMark, Language, Phrase, Screen, Sign};
 use crate::Eye;
 use crate::preprocess::resize;
@@ -246,15 +246,26 @@ impl Painter<'_> {
         if screen.patient.is_some() || screen.position.is_some() {
             self.fill(area, Rgb888::BLACK);
         }
-        let width = area.size.width;
-        let patient_area = cut_left(
-            &mut area,
-            if screen.position.is_some() {
-                width * 7 / 10
-            } else {
-                width
-            },
-        );
+        let corner = match (screen.position, screen.code.zip(screen.patient.as_ref())) {
+            (Some((item, items)), _) => Some((format!("{item}/{items}"), area.size.width * 7 / 10)),
+            (None, Some((code, patient))) => {
+                let (code, whole) = (code.to_string(), area);
+                // Either is useless with a part left out.
+                let both_fit = |width: &u32| {
+                    let mut rest = whole;
+                    fits(patient, padded(cut_left(&mut rest, *width)).size)
+                        && fits(&code, padded(rest).size)
+                };
+                let width = (2..=10)
+                    .rev()
+                    .map(|twentieths| whole.size.width * twentieths / 20)
+                    .find(both_fit);
+                Some((code, width.unwrap_or(whole.size.width)))
+            }
+            (None, None) => None,
+        };
+        let width = corner.as_ref().map_or(area.size.width, |(_, width)| *width);
+        let patient_area = cut_left(&mut area, width);
         if let Some(patient) = &screen.patient {
             draw_text(
                 self.frame,
@@ -264,10 +275,10 @@ impl Painter<'_> {
                 Rgb888::WHITE,
             );
         }
-        if let Some((item, items)) = screen.position {
+        if let Some((corner, _)) = corner {
             draw_text(
                 self.frame,
-                &format!("{item}/{items}"),
+                &corner,
                 padded(area),
                 Align::Right,
                 Rgb888::WHITE,

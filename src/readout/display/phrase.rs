@@ -48,4 +48,16 @@ phrases! {
         NoOpinion DayClosed DoNotPull BadId IdInUse NotNow,
     Count: Today CountRefer CountNoReferral CountIncomplete,
     Letter: Right Left,
+    // Those from here on came after the first release. New ones go last.
+    Both: RecordsDamaged,
+    Headline: Choose ReferAnywayUrgent Merge SamePatient ChangeId PhotoIsTheirs,
+    Line: NowOther SameEye CheckPhoto IdsDiffer TakenEarlier OtherPerson SeenBefore RosterFaulty
+        PhotosMissing,
+}
+
+impl Phrase {
+    /// Whether a language file may have been written before there was such a phrase.
+    pub(super) fn is_newer(self) -> bool {
+        self >= Self::RecordsDamaged
+    }
 }

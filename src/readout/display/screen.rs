@@ -2,7 +2,7 @@
 
 use super::{Phrase, Sign};
 use crate::Eye;
-use crate::record::{Counts, Picture};
+use crate::record::{Code, Counts, Picture};
 
 /// One eye's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,9 @@ pub struct Screen {
     pub figure: Option<String>,
     /// The patient's number and ID.
     pub patient: Option<String>,
-    /// Which of how many menu items this is.
+    /// The visit's code, for a patient with no ID.
+    pub code: Option<Code>,
+    /// Which of how many menu items or waiting photographs this is.
     pub position: Option<(usize, usize)>,
     /// The right eye and the left.
     pub eyes: Option<[EyeMark; 2]>,
@@ -49,6 +51,7 @@ impl Screen {
             detail: None,
             figure: None,
             patient: None,
+            code: None,
             position: None,
             eyes: None,
             counts: None,

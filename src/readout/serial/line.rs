@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::escape;
 use crate::record::{Day, Photo, Setup, Stamp, Visit, word};
-use crate::station::{Fault, Refusal, Skip, StickResult, StickTask};
+use crate::station::{Fault, Refusal, Skip, StickResult, StickTask, StickWarning};
 use crate::triage::Decision;
 
 /// A word and its `name=value` fields, before numbering and checksum.
@@ -91,11 +91,16 @@ impl Line {
             None => Self::new("UNASSIGNED").with("photo", photo.number),
         };
         let answer = &photo.answer;
-        line.with_words("eye", photo.eye)
+        let line = line
+            .with_words("eye", photo.eye)
             .with("decision", word(answer.decision))
             .with_words("urgency", answer.urgency)
             .with_words("defect", answer.defect)
-            .with_words("signs", &answer.signs)
+            .with_words("signs", &answer.signs);
+        match visit {
+            Some(_) => line,
+            None => line.with_words("why", photo.doubt),
+        }
     }
 
     /// A patient's result.
@@ -114,11 +119,15 @@ impl Line {
             .fold(line, |line, (eye, outcome)| {
                 line.with(&word(eye), word(outcome))
             })
+            .with("code", visit.code())
+            .with("doubt", visit.is_in_doubt())
     }
 
     /// A patient is in the chair.
     pub fn seated(visit: &Visit) -> Self {
-        Self::new("PATIENT").with_patient(visit)
+        Self::new("PATIENT")
+            .with_patient(visit)
+            .with("code", visit.code())
     }
 
     /// The second network's own decision, if it could give one.
@@ -128,7 +137,7 @@ impl Line {
             .with_words("decision", decision)
     }
 
-    /// A picture needed no record.
+    /// A picture was not used.
     pub fn skipped(skip: Skip) -> Self {
         Self::new("SKIPPED").with("why", word(skip))
     }
@@ -139,10 +148,15 @@ impl Line {
     }
 
     /// Work on the USB stick has begun, or ended with a result.
-    pub fn stick(task: StickTask, result: Option<StickResult>) -> Self {
+    pub fn stick(
+        task: StickTask,
+        result: Option<StickResult>,
+        warning: Option<StickWarning>,
+    ) -> Self {
         Self::new("STICK")
             .with("task", word(task))
             .with("state", result.map_or("writing".into(), word))
+            .with_words("warning", warning)
     }
 
     /// The day is closed.

@@ -6,6 +6,7 @@ use super::{checksum, hexadecimal, unescape};
 use crate::Eye;
 use crate::record::Correction;
 use crate::station::{Button, Command, Refusal, StickTask};
+use crate::triage::Urgency;
 
 /// What a line asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,9 +79,16 @@ fn command(name: &str, rest: &str) -> Option<Option<Command>> {
         "ABSENT" | "PRESENT" => {
             correct(with_eye.map(|(visit, eye)| Correction::Absent(visit, eye, name == "ABSENT")))
         }
-        "REFER" | "UNREFER" => {
-            correct(only.map(|visit| Correction::ReferAnyway(visit, name == "REFER")))
+        "REFER" if second.eq_ignore_ascii_case("URGENT") => {
+            correct(number.map(|visit| Correction::ReferAnyway(visit, Some(Urgency::Urgent))))
         }
+        "REFER" | "UNREFER" => {
+            let urgency = (name == "REFER").then_some(Urgency::Routine);
+            correct(only.map(|visit| Correction::ReferAnyway(visit, urgency)))
+        }
+        "MERGE" => number
+            .zip(second.parse().ok())
+            .map(|(from, into)| Command::Merge(from, into)),
         "MOVE" if second.eq_ignore_ascii_case("NEW") => number.map(Command::MoveToNew),
         "MOVE" if second.eq_ignore_ascii_case("NONE") => {
             correct(number.map(|photo| Correction::Move(photo, None)))

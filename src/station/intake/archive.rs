@@ -1,16 +1,20 @@
 //! ZIP exports, read in memory one entry at a time. Nothing is unpacked to disk.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
+use zip::read::{ZipFile, read_zipfile_from_stream};
 use zip::result::ZipError;
 
-use super::examiner::{Examiner, Setback, Source};
+use super::examiner::Examiner;
 use super::file::{HEAD_BYTES, Kind, is_clutter};
+use super::source::{Setback, Source, Unscreened};
 use crate::capture::{CaptureError, Identity, MAX_BYTES};
+use crate::record::Skip;
 
 const MAX_ENTRIES: usize = 10_000;
 /// Photographs hardly compress, so an archive may grow only this many times over one file's limit.
@@ -55,6 +59,8 @@ enum ArchiveError {
     TooLarge,
     #[error("a ZIP file within a ZIP file is not opened")]
     Nested,
+    #[error("the ZIP file has several entries of one name, and not all can be read")]
+    Shadowed,
     #[error(transparent)]
     Entry(#[from] CaptureError),
 }
@@ -72,30 +78,81 @@ pub(super) fn examine(examiner: &mut Examiner, source: &Source) -> Result<(), Se
         .collect();
     names.retain(|(name, _)| !name.ends_with('/') && !is_clutter(Path::new(name)));
     names.sort();
+    // Two folders of one name are not one patient's export.
+    let has_namesakes = archive.has_duplicate_names();
     for (name, index) in &names {
-        let (index, exported_for) = (*index, exported_for(name, &names));
-        let within = |archive: &Path| PathBuf::from(format!("{}/{name}", archive.display()));
-        let entry = Source {
-            path: &within(source.path),
-            relative: &within(source.relative),
-            sample: source.sample.and(&usize::to_le_bytes(index)),
-            taken: None,
-            state: None,
-            is_settled: true,
-            archive: Some(source.sample),
-            exported_for: exported_for.as_deref(),
-        };
-        if examiner.store.knows_file(entry.sample)? {
-            continue;
-        }
-        match read(&mut archive, index, entry.path) {
-            Ok(None) => {}
-            Ok(Some(bytes)) => examiner.examine(&entry, &bytes)?,
-            Err(error) => report(examiner, source, &entry, error)?,
-        }
+        let exported_for = exported_for(name, &names).filter(|_| !has_namesakes);
+        let entry = archive.by_index(*index).map_err(Into::into);
+        examine_entry(
+            examiner,
+            source,
+            (name, *index),
+            exported_for.as_deref(),
+            entry,
+        )?;
+    }
+    if has_namesakes {
+        examine_shadowed(examiner, source, &archive)?;
     }
     examiner.store.note_file(source.sample, source.sample)?;
     Ok(examiner.store.pass_over(source.sample)?)
+}
+
+fn examine_entry(
+    examiner: &mut Examiner,
+    source: &Source,
+    (name, index): (&str, usize),
+    exported_for: Option<&str>,
+    file: Result<ZipFile<impl Read>, ArchiveError>,
+) -> Result<(), Setback> {
+    let [path, relative] = [source.path, source.relative]
+        .map(|archive| PathBuf::from(format!("{}/{name}", archive.display())));
+    let entry = Source {
+        archive: Some(source.sample),
+        exported_for,
+        ..Source::whole(&path, &relative, source.sample.and(&index.to_le_bytes()))
+    };
+    if examiner.store.knows_file(entry.sample)? {
+        return Ok(());
+    }
+    match file.and_then(|file| read(file, entry.path)) {
+        Ok(None) => Ok(()),
+        Ok(Some((Kind::Raw, _))) => examiner.skip_unread(&entry, Skip::Raw, &Unscreened::Raw),
+        Ok(Some((_, bytes))) => examiner.examine(&entry, &bytes),
+        Err(error) => report(examiner, source, &entry, error),
+    }
+}
+
+/// The directory gives only the last entry of each name, so the others are found from the front.
+fn examine_shadowed(
+    examiner: &mut Examiner,
+    source: &Source,
+    archive: &Archive,
+) -> Result<(), Setback> {
+    let mut stream = BufReader::new(File::open(source.path).map_err(Setback::Camera)?);
+    let listed: HashSet<_> = (0..archive.len())
+        .filter_map(|index| Some(archive.by_index_data(index).ok()?.header_start()))
+        .collect();
+    let mut room = room_for(source);
+    for index in MAX_ENTRIES..2 * MAX_ENTRIES {
+        let start = stream.stream_position().map_err(Setback::Camera)?;
+        let file = match read_zipfile_from_stream(&mut stream) {
+            Ok(None) => return Ok(()),
+            Ok(Some(_)) if listed.contains(&start) => continue,
+            Ok(Some(file)) if file.size() <= room => file,
+            _ => break,
+        };
+        room -= file.size();
+        let name = file.name().unwrap_or_default().replace('\\', "/");
+        if !is_clutter(Path::new(&name)) {
+            examine_entry(examiner, source, (&name, index), None, Ok(file))?;
+        }
+    }
+    report(examiner, source, source, ArchiveError::Shadowed)
+}
+
+fn room_for(archive: &Source) -> u64 {
+    MAX_BYTES + MAX_GROWTH * archive.state.map_or(0, |state| state.size)
 }
 
 /// The patient whose export holds the entry `name`, among the archive's sorted `names`.
@@ -118,7 +175,7 @@ fn open<'a>(source: &Source, allowance: &'a Cell<u64>) -> Result<Archive<'a>, Ar
     if archive.len() > MAX_ENTRIES {
         return Err(ArchiveError::TooManyEntries);
     }
-    let mut room = MAX_BYTES + MAX_GROWTH * source.state.map_or(0, |state| state.size);
+    let mut room = room_for(source);
     for index in 0..archive.len() {
         room = room
             .checked_sub(archive.by_index_data(index)?.size())
@@ -127,9 +184,8 @@ fn open<'a>(source: &Source, allowance: &'a Cell<u64>) -> Result<Archive<'a>, Ar
     Ok(archive)
 }
 
-/// An entry's bytes, if it is a picture.
-fn read(archive: &mut Archive, index: usize, name: &Path) -> Result<Option<Vec<u8>>, ArchiveError> {
-    let entry = archive.by_index(index)?;
+/// An entry's kind if it is taken in, and its bytes if it is a picture.
+fn read(entry: ZipFile<impl Read>, name: &Path) -> Result<Option<(Kind, Vec<u8>)>, ArchiveError> {
     let size = entry.size();
     // One byte more than it claims, so that its end is reached and its checksum tested.
     let (mut entry, mut bytes) = (entry.take(size.saturating_add(1)), Vec::new());
@@ -140,13 +196,14 @@ fn read(archive: &mut Archive, index: usize, name: &Path) -> Result<Option<Vec<u
         .map_err(ZipError::Io)?;
     match Kind::by_head(name, &bytes) {
         None => Ok(None),
+        Some(Kind::Raw) => Ok(Some((Kind::Raw, Vec::new()))),
         Some(Kind::Archive) => Err(ArchiveError::Nested),
         Some(Kind::Picture) if size > MAX_BYTES => Err(CaptureError::FileTooLarge.into()),
         Some(Kind::Picture) => match entry.read_to_end(&mut bytes).map_err(ZipError::Io)? {
             _ if bytes.len() as u64 != size => {
                 Err(ZipError::Io(io::ErrorKind::InvalidData.into()).into())
             }
-            _ => Ok(Some(bytes)),
+            _ => Ok(Some((Kind::Picture, bytes))),
         },
     }
 }

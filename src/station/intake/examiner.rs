@@ -4,86 +4,33 @@ use std::error::Error;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::time::Duration;
 
 use image::RgbImage;
 
-use super::file::State;
 use super::likeness;
 use super::names::{self, Pattern};
 use super::reporter::Reporter;
-use crate::capture::{CaptureError, Format, encode_jpeg, read_file};
+use super::retinas::Retinas;
+use super::source::{Setback, Source, Unscreened};
+use crate::capture::{CaptureError, Format, TaggedPatient, encode_jpeg, read_file};
 use crate::quality::Defect;
-use crate::record::{Answer, Capture, Digest, Store, StoreError, Study, word};
-use crate::station::{Event, Skip};
-use crate::triage::Decision;
-use crate::{Opinion, Screened, Screener};
+use crate::record::{Answer, Capture, Clues, Digest, Skip, Store, StoreError, word};
+use crate::screener::seen_eye;
+use crate::station::Event;
+use crate::triage::{Decision, Finding};
+use crate::vessels::Signature;
+use crate::{Opinion, Screened, Screener, Screening};
 
 /// A failing battery also ends attempts, several in a row, so a few are no proof against the file.
 const MAX_ATTEMPTS: u32 = 6;
 const PREVIEW_QUALITY: u8 = 85;
-
-/// Why a file is not done with.
-pub(super) enum Setback {
-    /// It may still be being written.
-    Unfinished,
-    /// It could not be read.
-    Camera(io::Error),
-    /// It waits for room on the card.
-    NoRoom,
-    /// It could not be stored.
-    Card(StoreError),
-}
-
-impl From<StoreError> for Setback {
-    fn from(error: StoreError) -> Self {
-        Self::Card(error)
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("set aside: screening this file crashes the program")]
-struct SetAside;
-
-/// Where some bytes came from.
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
-    pub(super) path: &'a Path,
-    /// The path within its watched folder.
-    pub(super) relative: &'a Path,
-    pub(super) sample: Digest,
-    pub(super) taken: Option<Duration>,
-    /// How the file looked before it was read, unless it is in an archive.
-    pub(super) state: Option<State>,
-    /// Whether it has stayed the same for so long that a fault in it is damage.
-    pub(super) is_settled: bool,
-    /// The sample of the archive that holds it.
-    pub(super) archive: Option<Digest>,
-    /// The patient whose export, within that archive, holds it.
-    pub(super) exported_for: Option<&'a str>,
-}
-
-impl Source<'_> {
-    /// Fails if a result now could be about half of a file.
-    pub(super) fn check_is_whole(&self, has_failed: bool) -> Result<(), Setback> {
-        let has_changed = self
-            .state
-            .map(|state| State::of(self.path).map(|now| now != state))
-            .transpose()
-            .map_err(Setback::Camera)?;
-        if has_changed == Some(true) || has_failed && !self.is_settled {
-            Err(Setback::Unfinished)
-        } else {
-            Ok(())
-        }
-    }
-}
 
 pub(super) struct Examiner {
     pub(super) store: Store,
     pub(super) screener: Screener,
     pub(super) patterns: Vec<Pattern>,
     pub(super) reporter: Reporter,
+    pub(super) retinas: Retinas,
 }
 
 impl Examiner {
@@ -99,7 +46,11 @@ impl Examiner {
         source.check_is_whole(false)?;
         self.store.note_file(source.sample, content)?;
         if self.store.knows_content(content)? {
-            self.reporter.send(Event::Skipped(Skip::Duplicate));
+            // An archive's entries are accounted for one by one. A card that is copied again is not.
+            if source.archive.is_some() {
+                return self.skip_unread(source, Skip::Duplicate, &Unscreened::Duplicate);
+            }
+            self.reporter.send(Event::Skipped(Skip::Duplicate, None));
             return Ok(());
         }
         self.reporter.set_working(true);
@@ -109,15 +60,56 @@ impl Examiner {
                 self.store.note_survival(content)?;
                 screened
             }
-            _ => self.screener.failure(source.path, &SetAside),
+            _ => self.screener.failure(source.path, &Unscreened::SetAside),
         };
         source.check_is_whole(screened.screening.decision == Decision::Error)?;
         if screened.screening.defect == Some(Defect::NotColour) {
-            self.store.pass_over(content)?;
-            self.reporter.send(Event::Skipped(Skip::NotColour));
-            return Ok(());
+            return self.skip(source, content, Skip::NotColour, screened.screening);
         }
         self.hand_over(source, content, screened, Some(bytes))
+    }
+
+    /// Records a picture that there is no call to screen.
+    pub(super) fn skip_unread(
+        &mut self,
+        source: &Source,
+        why: Skip,
+        cause: &dyn Error,
+    ) -> Result<(), Setback> {
+        self.store.note_file(source.sample, source.sample)?;
+        self.skip(
+            source,
+            source.sample,
+            why,
+            self.screener.failure(source.path, cause).screening,
+        )
+    }
+
+    fn skip(
+        &mut self,
+        source: &Source,
+        content: Digest,
+        why: Skip,
+        mut screening: Screening,
+    ) -> Result<(), Setback> {
+        self.identify(&mut screening, source, None);
+        let event = Event::Skipped(why, Some((content, Box::new(screening))));
+        Ok(self.reporter.store(event).map_err(StoreError::from)?)
+    }
+
+    fn identify(&self, screening: &mut Screening, source: &Source, bytes: Option<&[u8]>) -> Clues {
+        let tagged = bytes.map(TaggedPatient::of).unwrap_or_default();
+        let clues = names::identify(
+            screening,
+            &tagged,
+            &self.patterns,
+            source.relative,
+            source.exported_for,
+        );
+        Clues {
+            written: source.written,
+            ..clues
+        }
     }
 
     /// Records a file that gave no bytes to screen, so that the worker hears of it once.
@@ -155,7 +147,7 @@ impl Examiner {
 
     fn screen(&self, path: &Path, bytes: &[u8], opinion: Opinion) -> Screened {
         let screen = AssertUnwindSafe(|| self.screener.screen(path, bytes, opinion));
-        catch_unwind(screen).unwrap_or_else(|_| self.screener.failure(path, &SetAside))
+        catch_unwind(screen).unwrap_or_else(|_| self.screener.failure(path, &Unscreened::SetAside))
     }
 
     /// A referral must reach the worker even if its marks cannot be kept.
@@ -179,14 +171,25 @@ impl Examiner {
         let Screened {
             mut screening,
             photograph,
+            reading,
             ..
         } = screened;
-        names::identify(
-            &mut screening,
-            &self.patterns,
-            source.relative,
-            source.exported_for,
-        );
+        let mut clues = self.identify(&mut screening, source, bytes);
+        let answer = Answer::from(&screening);
+        let signature =
+            (photograph.as_ref().filter(|_| screening.findings.is_some())).map(Signature::of);
+        if let Some(signature) = &signature {
+            clues.retina = self.retinas.find(signature, &self.store)?;
+            clues.seen_eye = reading
+                .as_ref()
+                .filter(|_| answer.is_read())
+                .and_then(seen_eye);
+            clues.is_distinct = !answer.signs.contains(&Finding::Cataract)
+                && !matches!(
+                    answer.defect,
+                    Some(Defect::Blurred | Defect::Unclear | Defect::TooDark)
+                );
+        }
         log::debug!(
             "screened in {:.0} ms: {}",
             screening.ms,
@@ -200,6 +203,7 @@ impl Examiner {
             is_dicom: format.flatten() == Some(Format::Dicom),
             likeness: photograph.as_ref().map(likeness::of),
             screening,
+            clues,
         };
         let twin = self.store.find_unpaired(
             !capture.is_dicom,
@@ -219,56 +223,24 @@ impl Examiner {
         };
         if let Some(twin) = twin {
             let first = self.store.capture(twin)?.photo;
-            if Answer::from(&capture.screening).is_graver_than(&first.answer) {
+            if answer.is_graver_than(&first.answer) {
                 self.keep_marked(first.content, marked);
             }
         } else {
             keep().map_err(StoreError::from)?;
             self.keep_marked(content, marked);
+            if let Some(signature) = signature {
+                self.store
+                    .photographs()
+                    .keep_signature(content, &signature.to_bytes());
+            }
         }
         let event = Event::Captured {
             capture: Box::new(capture),
-            taken: source.taken,
+            arrival: source.arrival,
             twin,
         };
         Ok(self.reporter.store(event).map_err(StoreError::from)?)
-    }
-
-    /// A study folder is the same study only while it holds a file known to be of that study, and
-    /// none of that study's names has been used again. Otherwise the card has been erased.
-    fn study(&self, source: &Source, content: Digest) -> Result<Option<Study>, Setback> {
-        let Some(name) = names::study_name(&self.patterns, source.relative) else {
-            return Ok(None);
-        };
-        let folder = source.path.parent().unwrap_or(source.path);
-        if let Some(archive) = source.archive {
-            return Ok(Some(Study {
-                key: archive.and(folder.as_os_str().as_encoded_bytes()),
-                name: Some(name),
-            }));
-        }
-        let mut latest = None;
-        for sibling in folder.read_dir().map_err(Setback::Camera)? {
-            let sibling = sibling.map_err(Setback::Camera)?.path();
-            if let Ok(sample) = State::of(&sibling).and_then(|state| state.sample(&sibling)) {
-                let known = [latest, self.store.study_of_file(sample)?];
-                latest = known.into_iter().flatten().max_by_key(|(photo, _)| *photo);
-            }
-        }
-        let key = match latest {
-            Some((_, key))
-                if !self
-                    .store
-                    .study_has_file(key, &source.path.to_string_lossy())? =>
-            {
-                key
-            }
-            _ => content,
-        };
-        Ok(Some(Study {
-            key,
-            name: Some(name),
-        }))
     }
 }
 

@@ -6,6 +6,10 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Duration;
+
+use fovea_board::clock::since_boot;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::capture::Format;
 use crate::record::Digest;
@@ -13,8 +17,22 @@ use crate::record::Digest;
 /// How much of a file's start tells its kind, and the size of each sample.
 pub(super) const HEAD_BYTES: u64 = 4096;
 
-const PICTURES: [&str; 9] = [
-    "jpg", "jpeg", "jpe", "png", "tif", "tiff", "bmp", "dcm", "dicom",
+/// Those after `dicom` cannot be decoded, and are taken in so that the worker is told.
+const PICTURES: [&str; 19] = [
+    "jpg", "jpeg", "jpe", "png", "tif", "tiff", "bmp", "dcm", "dicom", "avif", "gif", "heic",
+    "heif", "j2k", "jp2", "jxl", "pgm", "ppm", "webp",
+];
+const RAW: [&str; 10] = [
+    "arw", "cr2", "cr3", "dng", "nef", "orf", "pef", "raf", "raw", "rw2",
+];
+/// The marks of WebP, HEIF, AVIF and JPEG 2000, which lie within a file's first bytes.
+const UNREAD_FORMATS: [&[u8]; 6] = [
+    b"WEBPVP8",
+    b"ftypheic",
+    b"ftypheix",
+    b"ftypmif1",
+    b"ftypavif",
+    b"jP  \r\n",
 ];
 /// Drafts, and videos' thumbnails: JPEG inside, and no capture.
 const PASSED_OVER: [&str; 6] = ["part", "partial", "filepart", "crdownload", "tmp", "thm"];
@@ -32,6 +50,8 @@ const DICOM_DOCUMENTS: [&str; 4] = [
 pub(super) enum Kind {
     Picture,
     Archive,
+    /// A camera's raw file, which gets a record and is not read.
+    Raw,
 }
 
 impl Kind {
@@ -49,12 +69,15 @@ impl Kind {
     pub(super) fn by_head(path: &Path, head: &[u8]) -> Option<Self> {
         // The file's own class comes first, within the meta group; later ones are references.
         let meta = String::from_utf8_lossy(&head[..head.len().min(256)]);
+        let start = &head[..head.len().min(16)];
+        let is_marked = |mark: &&[u8]| start.windows(mark.len()).any(|bytes| bytes == *mark);
         match Format::sniff(head) {
+            None if UNREAD_FORMATS.iter().any(is_marked) => Some(Self::Picture),
             Some(Format::Dicom) if DICOM_DOCUMENTS.iter().any(|class| meta.contains(class)) => None,
             Some(Format::Dicom | Format::Jpeg | Format::Png) => Some(Self::Picture),
             // Under another name these are a camera's raw file, or a text that begins "BM".
             Some(Format::Tiff | Format::Bmp) if path.extension().is_none() => Some(Self::Picture),
-            _ => Self::by_name(path),
+            _ => Self::by_name(path).or(has_extension(path, &RAW).then_some(Self::Raw)),
         }
     }
 
@@ -114,6 +137,30 @@ impl State {
         })
     }
 
+    /// How old its time made it at the uptime `began`; negative if that time is still to come.
+    pub(super) fn age_at(&self, began: Duration) -> SignedDuration {
+        let (seconds, nanoseconds) = self.modified;
+        let age_now = Timestamp::now()
+            .as_duration()
+            .saturating_sub(SignedDuration::new(
+                seconds.clamp(0, 1 << 40),
+                nanoseconds as i32,
+            ));
+        let waited =
+            SignedDuration::try_from(since_boot().saturating_sub(began)).unwrap_or_default();
+        // FAT keeps times to two seconds, and the kernel to a tick.
+        let grain = SignedDuration::from_millis(if nanoseconds % 10_000_000 == 0 {
+            2050
+        } else {
+            50
+        });
+        match age_now {
+            age if age < -grain => age,
+            age if age > waited + grain => age - waited,
+            _ => SignedDuration::ZERO,
+        }
+    }
+
     /// Tells this file from any other that has had its name.
     ///
     /// A card's times are coarse and its camera's clock may stand still, and uncompressed files are
@@ -151,7 +198,9 @@ mod tests {
             ("export.ZIP", b"PK\x03\x04", Some(Kind::Archive)),
             ("report.docx", b"PK\x03\x04", None),
             ("bmi.csv", b"BMI,age", None),
-            ("IMG_1.CR2", b"II*\0", None),
+            ("IMG_1.CR2", b"II*\0", Some(Kind::Raw)),
+            ("IMG_1", b"\0\0\0\x18ftypheic", Some(Kind::Picture)),
+            ("VID_1", b"\0\0\0\x18ftypmp42", None),
             (
                 "a.dcm",
                 &dicom("1.2.840.10008.5.1.4.1.1.77.1.5.1"),

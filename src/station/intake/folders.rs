@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::ensure;
 use fovea_board::clock::since_boot;
 use fovea_board::storage::Mounts;
-use notify::event::{AccessKind, AccessMode, ModifyKind};
+use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use walkdir::WalkDir;
 
@@ -29,6 +29,12 @@ const UNWATCHED_WALK: Duration = Duration::from_secs(5);
 pub(super) enum Sighting {
     /// A file was seen to change, at this uptime.
     Changed(PathBuf, Change, Duration),
+    /// So was a file whose name is passed over.
+    Draft(PathBuf, Change, Duration),
+    /// A file has gone from the first name to the second.
+    Renamed(PathBuf, PathBuf),
+    /// A folder was made at this uptime.
+    NewFolder(Duration),
     /// A file was found by walking.
     Found(PathBuf, Origin),
 }
@@ -188,9 +194,23 @@ impl Folders {
             _ => return Vec::new(),
         };
         let mut sightings = Vec::new();
+        let renamed = match (&event.kind, &event.paths[..]) {
+            (EventKind::Modify(ModifyKind::Name(RenameMode::Both)), [from, to]) => {
+                Some(Sighting::Renamed(from.clone(), to.clone()))
+            }
+            _ => None,
+        };
         for path in event.paths {
             match path.symlink_metadata() {
-                _ if !self.is_wanted(&path) => {}
+                _ if self.is_own(&path) => {}
+                found if !self.is_wanted(&path) => {
+                    let change = if found.is_ok() || change == Change::Created {
+                        change
+                    } else {
+                        Change::Gone
+                    };
+                    sightings.push(Sighting::Draft(path, change, at))
+                }
                 // A folder that is made again can get its old inode back, and looks unchanged.
                 _ if self.roots.iter().any(|root| root.path == path) => self.renew_at = Some(at),
                 Ok(folder) if folder.is_dir() => {
@@ -201,6 +221,7 @@ impl Folders {
                         Origin::Docked
                     };
                     self.walk(&path, origin);
+                    sightings.push(Sighting::NewFolder(at));
                     self.second_looks
                         .push_back((path, origin, at + SECOND_LOOK));
                 }
@@ -208,6 +229,7 @@ impl Folders {
                 Err(_) => sightings.push(Sighting::Changed(path, Change::Gone, at)),
             }
         }
+        sightings.extend(renamed);
         sightings
     }
 
@@ -255,15 +277,20 @@ impl Folders {
     }
 
     fn is_wanted(&self, path: &Path) -> bool {
-        self.roots.iter().any(|root| {
-            let is_own = self
-                .own
-                .iter()
-                .any(|own| path.starts_with(own) && !root.path.starts_with(own));
-            !is_own
-                && path
-                    .strip_prefix(&root.path)
-                    .is_ok_and(|relative| !is_clutter(relative))
+        self.within_roots(path)
+            .any(|relative| !is_clutter(relative))
+    }
+
+    /// Whether it is the station's own, or in no watched folder.
+    fn is_own(&self, path: &Path) -> bool {
+        self.within_roots(path).next().is_none()
+    }
+
+    fn within_roots<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        self.roots.iter().filter_map(move |root| {
+            let is_own =
+                (self.own.iter()).any(|own| path.starts_with(own) && !root.path.starts_with(own));
+            path.strip_prefix(&root.path).ok().filter(|_| !is_own)
         })
     }
 }

@@ -6,25 +6,11 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde::Deserialize;
 
-use crate::capture::Identity;
+use crate::capture::{Identity, TaggedPatient, is_placeholder};
+use crate::record::{Clues, Digest};
 use crate::{Eye, EyeSource, Screening};
 
 const GROUPS: [&str; 3] = ["patient", "eye", "study"];
-/// What cameras write when nobody typed an ID. Taken as one, it would join every patient.
-const NO_ID: [&str; 12] = [
-    "anonymous",
-    "anonymized",
-    "anon",
-    "unknown",
-    "none",
-    "null",
-    "na",
-    "noid",
-    "default",
-    "patient",
-    "patientid",
-    "test",
-];
 
 /// `DCIM/P0001` holds one patient. A general folder such as `DCIM/100CANON` does not match.
 static STUDY_FOLDER: LazyLock<Pattern> = LazyLock::new(|| {
@@ -70,39 +56,89 @@ pub(super) fn study_name(patterns: &[Pattern], relative: &Path) -> Option<String
     find(patterns, "study", relative)
 }
 
-/// Settles the patient and eye: DICOM tags first, then the patterns, then the usual names.
+/// Sets a file's tags, the patterns, its name and its export folder side by side, and gives
+/// `screening` the patient and eye that they agree on.
 pub(super) fn identify(
     screening: &mut Screening,
+    tagged: &TaggedPatient,
     patterns: &[Pattern],
     relative: &Path,
     exported_for: Option<&str>,
-) {
-    let named = Identity::from_path(Path::new(&screening.file)).patient;
-    let tagged = screening
-        .patient
-        .take()
-        .filter(|patient| Some(patient) != named.as_ref());
-    let exported = exported_for.map(String::from);
-    let candidates = [tagged, find(patterns, "patient", relative), named, exported];
-    screening.patient = candidates
+) -> Clues {
+    let folder = relative.parent().unwrap_or(relative);
+    let has_no_digit = |id: &String| !id.contains(char::is_numeric);
+    let [named, filed] = Identity::ids_in(Path::new(&screening.file));
+    let is_place =
+        Identity::may_be_a_place(&folder.file_name().unwrap_or_default().to_string_lossy());
+    // Each ID, and whether it is weak. A pattern is the programme's own word on its names.
+    let in_path = match find(patterns, "patient", relative) {
+        Some(id) => [Some((id, false)), None, None],
+        None => [
+            named.map(|id| (id.clone(), has_no_digit(&id) && filed.is_none())),
+            filed.map(|id| (id, false)),
+            exported_for.map(|id| (id.into(), is_place)),
+        ],
+    };
+    let in_tags = tagged.id.clone().map(|id| (id.clone(), has_no_digit(&id)));
+    let mut ids: Vec<_> = in_tags
         .into_iter()
-        .flatten()
-        .find(|id| is_an_id(id))
-        .map(|id| id.trim().to_owned());
+        .chain(in_path.into_iter().flatten())
+        .collect();
+    ids.retain(|(id, _)| !is_placeholder(id));
+    ids.sort_by_key(|(_, is_weak)| *is_weak);
+    let (id, is_weak) = ids
+        .first()
+        .map(|(id, is_weak)| (id.trim().to_owned(), *is_weak))
+        .unzip();
+    let is_disputed = (ids.iter())
+        .any(|(other, weak)| Some(*weak) == is_weak && words(other) != words(&ids[0].0));
+    screening.patient = id.clone();
     if screening.eye_source != Some(EyeSource::Dicom)
         && let Some(eye) = find(patterns, "eye", relative).and_then(|word| Eye::from_word(&word))
     {
         (screening.eye, screening.eye_source) = (Some(eye), Some(EyeSource::Name));
     }
+
+    Clues {
+        id,
+        is_weak: is_weak == Some(true),
+        is_disputed,
+        person: tagged
+            .name
+            .as_deref()
+            .filter(|name| !is_placeholder(name))
+            .map(person),
+        folder: folder_of(relative),
+        ..Clues::default()
+    }
 }
 
-fn is_an_id(text: &str) -> bool {
-    let letters: String = text
-        .chars()
-        .filter(|letter| letter.is_alphanumeric())
-        .flat_map(char::to_lowercase)
-        .collect();
-    letters.contains(|letter| letter != '0') && !NO_ID.contains(&letters.as_str())
+/// A file's folder, short of any for one eye, as some cameras keep.
+pub(super) fn folder_of(file: &Path) -> String {
+    let parts = file
+        .parent()
+        .unwrap_or(file)
+        .iter()
+        .map(|part| part.to_string_lossy());
+    parts
+        .filter(|part| Eye::from_word(part).is_none())
+        .collect::<Vec<_>>()
+        .join("/")
+}
+
+/// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
+fn words(text: &str) -> Vec<String> {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// Enough to tell two names apart, in whichever order their parts come, and not to read them.
+fn person(name: &str) -> String {
+    let mut words = words(name);
+    words.sort();
+    format!("{:.8}", Digest::of(words.join(" ").as_bytes()).to_string())
 }
 
 #[cfg(test)]
@@ -123,12 +159,44 @@ mod tests {
     }
 
     #[test]
-    fn a_placeholder_is_no_id() {
-        assert!(
-            ["", "0000", "N/A", "Anonymous", "NO_ID", "-"]
-                .iter()
-                .all(|text| !is_an_id(text))
-        );
-        assert!(["7", "CAMP-0042", "रोगी"].into_iter().all(is_an_id));
+    fn ids_that_differ_are_a_dispute_and_a_word_is_weak() {
+        for (file, tag, expected) in [
+            ("A1_Retina_OD.dcm", Some("a1"), (Some("a1"), false, false)),
+            (
+                "2026_7_Retina_OD.dcm",
+                Some("2026/7"),
+                (Some("2026/7"), false, false),
+            ),
+            ("A1_Retina_OD.dcm", Some("TEMP"), (Some("A1"), false, false)),
+            ("A1_Retina_OD.dcm", Some("B2"), (Some("B2"), false, true)),
+            ("44_/45_Retina_OD.jpg", None, (Some("45"), false, true)),
+            ("Acme_Retina_OD.dcm", Some("B2"), (Some("B2"), false, false)),
+            ("Acme_Retina_OD.jpg", None, (Some("Acme"), true, false)),
+            (
+                "Acme_/Acme_Retina_OD.jpg",
+                None,
+                (Some("Acme"), false, false),
+            ),
+        ] {
+            let screening = serde_json::json!({
+                "file": file, "decision": "retake", "reason": "", "model": "", "ms": 0.0, "second_opinion": false,
+            });
+            let tagged = TaggedPatient {
+                id: tag.map(String::from),
+                name: None,
+            };
+            let clues = identify(
+                &mut serde_json::from_value(screening).unwrap(),
+                &tagged,
+                &[],
+                file.as_ref(),
+                None,
+            );
+            assert_eq!(
+                (clues.id.as_deref(), clues.is_weak, clues.is_disputed),
+                expected,
+                "{file}"
+            );
+        }
     }
 }

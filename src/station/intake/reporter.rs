@@ -45,7 +45,7 @@ impl Reporter {
     }
 
     pub(super) fn send(&mut self, event: Event) {
-        self.is_working &= !matches!(event, Event::Skipped(_));
+        self.is_working &= !matches!(event, Event::Skipped(..));
         let _ = self.outbox.send(Message::Event(event));
     }
 

@@ -1,185 +1,240 @@
-//! Giving each screened photograph to its visit.
+//! Giving each screened photograph to its visit, and what follows from that.
 
-use std::time::Duration;
-
-use super::{Fault, Page, Skip, Turn};
+use super::chair::Seat;
+use super::whose::{Evidence, Place};
+use super::{Arrival, Fault, Page, Turn};
+use crate::Eye;
 use crate::readout::display::Phrase;
-use crate::readout::serial::Line;
-use crate::record::{Answer, Author, Capture, Change, Correction, Study};
-use crate::triage::Decision;
-use crate::{EyeSource, Screening};
+use crate::record::{Author, Capture, Change, Clues, Correction, Doubt, Photo, Study, Visit};
 
 impl Turn<'_> {
-    pub(super) fn take(
-        &mut self,
-        capture: Box<Capture>,
-        taken: Option<Duration>,
-        twin: Option<u32>,
-    ) {
-        (self.station.last_active, self.station.notice) = (Some(self.now.uptime), None);
-        self.set_fault(Fault::CameraLost, false);
-        if let Some(photo) = twin {
-            return self.take_twin(photo, capture);
-        }
-        let named = self.named_visit(&capture);
-        // The day's first photograph can join nobody by mistake.
-        let is_first = self.station.day.is_empty();
-        let visit = match named {
-            None if is_first => Some(self.open_visit(None, None)),
-            _ => named.or_else(|| {
-                self.station
-                    .chair
-                    .owner(taken, self.station.rules.idle, &self.station.day)
-            }),
+    pub(super) fn take(&mut self, mut capture: Box<Capture>, arrival: Option<Arrival>) {
+        let station = &*self.station;
+        let number = station.day.last_photo + 1;
+        let seat = station
+            .chair
+            .seat_of(arrival, station.rules.idle, &station.day);
+        let photo = Photo::new(number, station.day.number, &capture);
+        let evidence = self.evidence(&photo, &seat, arrival.is_some());
+        let (place, id) = (evidence.weigh(), evidence.id().map(String::from));
+        let starts_the_day = station.day.is_empty() && id.is_none() && capture.study.is_none();
+        let shown = station.shown().0.map(|visit| visit.number);
+        let covered = shown.filter(|_| matches!(station.page, Page::Photo(_)));
+        // The patient who is shown came to the chair after this one.
+        let has_left = |visit: u32| {
+            Some(visit) < shown
+                || station
+                    .day
+                    .visit(visit)
+                    .is_some_and(|visit| !visit.photos.is_empty())
         };
-        let covered = self
-            .station
-            .shown()
-            .0
-            .filter(|_| matches!(self.station.page, Page::Photo(_)));
-        self.station.has_more_results |=
-            taken.is_none() && covered.is_some_and(|covered| Some(covered.number) != visit);
-        let photo = self.station.day.last_photo + 1;
+        let is_late = match place {
+            _ if arrival.is_none() || seat.is_late => true,
+            Place::Visit(visit) => has_left(visit),
+            Place::NewVisit => false,
+            Place::Ask(doubt, _) => doubt == Doubt::Conflict,
+        };
+
+        let visit = match place {
+            Place::Visit(visit) => Some(visit),
+            Place::NewVisit => {
+                let study = capture.study.clone().filter(|_| id.is_none());
+                let visit = self.open_visit(id.clone(), study);
+                self.hold_newcomer(visit);
+                Some(visit)
+            }
+            Place::Ask(..) => None,
+        };
+        if let Some(visit) = visit.and_then(|visit| self.station.day.visit(visit)) {
+            settle_retina(&mut capture.clues, photo.eye, visit);
+        }
         self.change(Change::AddPhoto {
-            photo,
+            photo: number,
             visit,
             capture,
         });
-        self.station.chair.photographed(visit, taken);
-        if is_first {
+        self.station.chair.photographed(visit, arrival);
+        match (place, visit) {
+            (Place::Ask(doubt, proposed), _) => self.ask(number, doubt, proposed, &seat),
+            (_, Some(visit)) => self.welcome(number, visit, id),
+            (_, None) => {}
+        }
+        // It was still being read when an ID was scanned.
+        let scanned = self
+            .station
+            .chair
+            .visit()
+            .filter(|&seated| seat.owner.is_some_and(|owner| owner != seated));
+        if let Some((visit, scanned)) = visit.zip(scanned) {
+            self.question_referral(visit, scanned);
+        }
+        if starts_the_day {
             self.station
                 .chair
-                .identified(photo, visit, &self.station.day);
+                .identified(number, visit, &self.station.day);
         }
-        self.announce(photo);
+        self.station.has_more_results |= arrival.is_none() && covered.is_some() && covered != visit;
+        self.announce_arrival(number, is_late);
     }
 
-    /// The visit that the file itself names, opened if need be.
-    fn named_visit(&mut self, capture: &Capture) -> Option<u32> {
-        let day = &self.station.day;
-        let (known, patient, study) = match (&capture.screening.patient, &capture.study) {
-            (Some(patient), _) => (day.visit_of(patient), Some(patient.clone()), None),
-            (None, Some(study)) => {
-                let known = day.visits.iter().rfind(|visit| {
-                    visit
-                        .study
-                        .as_ref()
-                        .is_some_and(|known| known.key == study.key)
-                });
-                (known, None, Some(study.clone()))
-            }
-            (None, None) => return None,
-        };
-        Some(
-            known
-                .map(|visit| visit.number)
-                .unwrap_or_else(|| self.open_visit(patient, study)),
-        )
+    pub(super) fn evidence<'a>(
+        &'a self,
+        photo: &'a Photo,
+        seat: &'a Seat,
+        is_live: bool,
+    ) -> Evidence<'a> {
+        Evidence {
+            station: self.station,
+            photo,
+            seat,
+            is_live,
+            is_clock_set: self.now.clock_set,
+        }
     }
 
     pub(super) fn open_visit(&mut self, patient: Option<String>, study: Option<Study>) -> u32 {
         let visit = self.station.day.last_visit + 1;
+        let id = self.station.rules.seed.and(&visit.to_le_bytes()).to_uuid();
         self.change(Change::OpenVisit {
             visit,
+            id,
             patient,
             study,
         });
         visit
     }
 
-    /// A second file of one shot adds no photograph, but may know more than the first did.
-    fn take_twin(&mut self, photo: u32, capture: Box<Capture>) {
-        self.change(Change::AddTwin {
-            photo,
-            content: capture.content,
-        });
-        let Some((first, from)) = self.station.day.photo(photo) else {
-            return self.skip(Skip::SameShot);
-        };
-        let (first, is_named) = (
-            first.clone(),
-            from.is_some_and(|visit| visit.patient.is_some()),
-        );
-        let from = from.map(|visit| visit.number);
-        let stored = self.changes.len();
-        let screening = &capture.screening;
-        if !first.placed_by_worker {
-            if screening.patient.is_some() && (capture.is_dicom || !is_named) {
-                self.follow_twin(photo, from, &capture);
-            }
-            let is_surer = first.eye.is_none() || screening.eye_source == Some(EyeSource::Dicom);
-            if let Some(eye) = screening
-                .eye
-                .filter(|&eye| is_surer && first.eye != Some(eye))
-            {
-                self.change(Change::Correct(Correction::Eye(photo, eye), Author::Camera));
-            }
-        }
-        if Answer::from(screening).is_graver_than(&first.answer) {
-            self.change(Change::AddOpinion {
-                photo,
-                screening: Box::new(capture.screening),
-                stands: true,
-            });
-        }
-        if self.changes.len() == stored {
-            self.skip(Skip::SameShot)
-        } else {
-            self.announce(photo)
-        }
-    }
-
-    fn follow_twin(&mut self, photo: u32, from: Option<u32>, capture: &Capture) {
-        let to = self.named_visit(capture);
-        if to != from {
-            self.change(Change::Correct(Correction::Move(photo, to), Author::Camera));
-            self.station.chair.photographed(to, None);
-            self.send_visit(from);
-        }
-    }
-
-    pub(super) fn take_opinion(&mut self, photo: u32, screening: Box<Screening>) {
-        self.station.is_working = false;
-        let Some((first, _)) = self.station.day.photo(photo) else {
+    /// A waiting photograph holds back each patient who could be cleared wrongly for want of it,
+    /// or on it.
+    pub(super) fn ask(&mut self, number: u32, doubt: Doubt, proposed: Option<u32>, seat: &Seat) {
+        self.change(Change::Ask(number, doubt));
+        let day = &self.station.day;
+        let Some((photo, _)) = day.photo(number) else {
             return;
         };
-        if !screening.second_opinion || screening.decision == Decision::Error {
-            self.station.notice = Some(Phrase::NoOpinion);
-            return self.send(Line::opinion(photo, None));
+        let evidence = self.evidence(photo, seat, true);
+        let mut held: Vec<_> = evidence.seen_under().map(|visit| visit.number).collect();
+        if photo.answer.referral().is_some() {
+            let last = day.visits.last().filter(|_| seat.sitters.is_empty());
+            held.extend(
+                evidence
+                    .claimed()
+                    .into_iter()
+                    .chain(last)
+                    .map(|visit| visit.number),
+            );
+            held.extend(seat.sitters.iter().copied().chain(proposed));
+        } else if doubt == Doubt::OtherEye {
+            held.extend(proposed);
         }
-        let stands = Answer::from(&*screening).stands_after(&first.answer);
-        self.station.notice = Some(match stands {
-            true if screening.decision == first.answer.decision => Phrase::OpinionAgrees,
-            true => Phrase::OpinionDiffers,
-            false => Phrase::ReferralStands,
-        });
-        self.send(Line::opinion(photo, Some(screening.decision)));
-        self.change(Change::AddOpinion {
-            photo,
-            screening,
-            stands,
-        });
-        self.announce(photo);
+        self.hold(number, held);
     }
 
-    pub(super) fn skip(&mut self, skip: Skip) {
-        self.station.is_working = false;
-        self.station.notice = match skip {
-            Skip::Duplicate => Some(Phrase::AlreadyScreened),
-            Skip::NotColour => Some(Phrase::GreySkipped),
-            Skip::SameShot => None,
-        };
-        self.send(Line::skipped(skip));
-    }
-
-    /// Shows and sends a photograph's result and its patient's.
-    pub(super) fn announce(&mut self, number: u32) {
-        let Some((photo, visit)) = self.station.day.photo(number) else {
+    /// Draws what follows from a photograph's having joined a visit.
+    pub(super) fn welcome(&mut self, number: u32, visit: u32, id: Option<String>) {
+        let day = &self.station.day;
+        let Some((photo, Some(own))) = day
+            .photo(number)
+            .map(|(photo, own)| (photo.clone(), own.cloned()))
+        else {
             return;
         };
-        let (line, visit) = (Line::photo(photo, visit), visit.map(|visit| visit.number));
-        self.send(line);
-        self.send_visit(visit);
-        self.turn_to(Page::Photo(number));
+        let id = id.filter(|id| own.patient.is_none() && day.visit_of(id).is_none());
+        // The ID was taken for another day's, and the retina shows that it is today's.
+        let namesake = day.visits.iter().find(|other| {
+            other.number != visit
+                && own.patient.as_ref().is_some_and(|id| other.has_id(id))
+                && other
+                    .photos
+                    .iter()
+                    .any(|earlier| earlier.is_same_eye(&photo))
+        });
+        let namesake = namesake.map(|other| other.number);
+        if let Some(id) = id {
+            self.change(Change::Correct(Correction::Name(visit, id), Author::Camera));
+        }
+        if let Some(first) = own.read_photos().find(|first| first.is_same_eye(&photo)) {
+            self.name_one_eye(first, &photo);
+        }
+        self.bring_along(&photo, visit);
+        if let Some(earlier) = namesake {
+            self.merge(visit, earlier, Author::Station);
+        }
+    }
+
+    /// Two photographs of one retina are of one eye, whatever they are called.
+    fn name_one_eye(&mut self, first: &Photo, second: &Photo) {
+        let is_seen_otherwise = second.eye.is_some()
+            && [first, second]
+                .iter()
+                .all(|photo| photo.clues.seen_eye == second.eye);
+        let (wrong, right) =
+            match first.eye.is_none() || is_seen_otherwise && !first.placed_by_worker {
+                true => (first, second),
+                false => (second, first),
+            };
+        if let Some(eye) = right.eye.filter(|_| wrong.eye != right.eye) {
+            self.station.notice = wrong.eye.map(|_| Phrase::SameEye);
+            self.change(Change::Correct(
+                Correction::Eye(wrong.number, eye),
+                Author::Station,
+            ));
+        }
+    }
+
+    /// The waiting photographs of the same retina go where this one has gone.
+    pub(super) fn bring_along(&mut self, photo: &Photo, visit: u32) {
+        let repeats = self
+            .station
+            .day
+            .questions()
+            .filter(|other| other.is_same_eye(photo));
+        for repeat in repeats.map(|repeat| repeat.number).collect::<Vec<_>>() {
+            self.change(Change::Correct(
+                Correction::Move(repeat, Some(visit)),
+                Author::Station,
+            ));
+            self.send_photo(repeat);
+        }
+    }
+
+    /// What the chair says of a photograph whose time is not known.
+    pub(super) fn seat_now(&self) -> Seat {
+        let station = &*self.station;
+        station
+            .chair
+            .seat_of(None, station.rules.idle, &station.day)
+    }
+
+    pub(super) fn begin_capture(&mut self) {
+        (self.station.last_active, self.station.notice) = (Some(self.now.uptime), None);
+        self.station.idle_since = None;
+        self.set_fault(Fault::CameraLost, false);
+    }
+}
+
+/// Within one patient a faint likeness is enough, unless name and picture both say it is the other eye.
+fn settle_retina(clues: &mut Clues, eye: Option<Eye>, visit: &Visit) {
+    let differ = |one: Option<Eye>, other: Option<Eye>| {
+        one.zip(other).is_some_and(|(one, other)| one != other)
+    };
+    let is_seen_apart = |own: &Photo| differ(own.clues.seen_eye, clues.seen_eye);
+    let own = |number: u32| visit.photos.iter().find(|own| own.number == number);
+    let is_here = |number: &mut u32| {
+        own(*number).is_some_and(|own| !(differ(own.eye, eye) && is_seen_apart(own)))
+    };
+    clues
+        .retina
+        .same
+        .extend(clues.retina.alike.extract_if(.., is_here));
+    // One of the two is mirrored, so its look says nothing of its side.
+    if clues
+        .retina
+        .same
+        .iter()
+        .filter_map(|&number| own(number))
+        .any(is_seen_apart)
+    {
+        clues.seen_eye = None;
     }
 }

@@ -1,10 +1,16 @@
-//! Who was in the chair when a photograph that names nobody was taken.
+//! Who was in the chair when a photograph was taken.
 //!
 //! Wherever that would be a guess, the answer is "not known" and the worker is asked.
 
 use std::time::Duration;
 
-use crate::record::Day;
+use jiff::SignedDuration;
+
+use super::Arrival;
+use crate::record::{Day, Photo};
+
+/// Another clock's file times may wander by this much from one file to the next.
+const WANDER: SignedDuration = SignedDuration::from_secs(5);
 
 /// One patient's time in the chair.
 #[derive(Clone, Copy, Debug)]
@@ -18,13 +24,32 @@ struct Sitting {
     is_over: bool,
 }
 
+/// What the chair says of one photograph.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Seat {
+    /// The visit that it belongs to, if that is sure and nothing else says otherwise.
+    pub(super) owner: Option<u32>,
+    /// The patient who was seated and still lacks an eye, against whom any other claim counts.
+    pub(super) due: Option<u32>,
+    /// The last photograph that came before that patient sat down.
+    pub(super) after_photo: u32,
+    /// Everyone who may have been in the chair.
+    pub(super) sitters: Vec<u32>,
+    /// The visit of the photograph before, if that came within the idle time.
+    pub(super) last_photographed: Option<u32>,
+    /// Whether it was written in another sitting than the one in which it arrived.
+    pub(super) is_late: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chair {
     current: Option<Sitting>,
     /// Kept for a photograph that was still being read when the next patient was called.
     previous: Option<Sitting>,
-    /// When the last photograph was taken.
-    last_taken: Option<Duration>,
+    /// How the last photograph arrived, and the visit that it went to.
+    last: (Option<Arrival>, Option<u32>),
+    /// How far behind ours the clock that stamps the camera's files is known to be.
+    skew: SignedDuration,
 }
 
 impl Chair {
@@ -47,29 +72,73 @@ impl Chair {
 
     /// The visit of a patient who was seated and has not been photographed since.
     pub(super) fn expected(&self, day: &Day) -> Option<u32> {
-        let sitting = self.current?;
-        let photos = &day.visit(sitting.visit)?.photos;
-        photos
-            .iter()
-            .all(|photo| photo.number <= sitting.after_photo)
-            .then_some(sitting.visit)
+        (self.current.filter(|sitting| sitting.is_expected(day))).map(|sitting| sitting.visit)
     }
 
-    /// The visit to which an unnamed photograph belongs, if that is sure.
-    pub(super) fn owner(&self, taken: Option<Duration>, idle: Duration, day: &Day) -> Option<u32> {
-        let taken = taken?;
-        let sitting = [self.current, self.previous]
-            .into_iter()
-            .flatten()
-            .find(|sitting| sitting.since <= taken)?;
-        let is_fresh = taken.saturating_sub(sitting.last_active) <= idle;
-        (is_fresh && !sitting.is_over && !day.visit(sitting.visit)?.may_be_over())
-            .then_some(sitting.visit)
+    /// Weighs when a photograph arrived and when it was written. One of a batch has neither.
+    pub(super) fn seat_of(&self, arrival: Option<Arrival>, idle: Duration, day: &Day) -> Seat {
+        let at = |time: Duration| {
+            let mut sittings = [self.current, self.previous].into_iter().flatten();
+            sittings.find(|sitting| sitting.since <= time)
+        };
+        let (first, last) = match arrival {
+            Some(arrival) => (self.taken(arrival).and_then(at), at(arrival.ended)),
+            None => (None, self.current),
+        };
+        let is_within = |since: Duration| {
+            arrival.is_some_and(|arrival| arrival.ended.saturating_sub(since) <= idle)
+        };
+        let is_fresh = |sitting: &Sitting| is_within(sitting.last_active);
+        let since = |sitting: Option<Sitting>| sitting.map(|sitting| sitting.since);
+        let is_late = arrival.is_some() && since(first) != since(last);
+        let due = last
+            .filter(|sitting| {
+                day.visit(sitting.visit)
+                    .is_some_and(|visit| !visit.may_be_over())
+            })
+            .filter(|sitting| is_fresh(sitting) || sitting.is_expected(day));
+        let is_at_the_chair = arrival.is_some_and(|arrival| !arrival.is_from_card) && !is_late;
+        let owner = due.filter(|sitting| is_at_the_chair && is_fresh(sitting) && !sitting.is_over);
+        let before = self.previous.filter(|_| is_late);
+        let sitters = [last, self.current, before].into_iter().flatten();
+        let (last_arrival, last_visit) = self.last;
+        Seat {
+            owner: owner.map(|sitting| sitting.visit),
+            due: due.map(|sitting| sitting.visit),
+            after_photo: due.map_or(0, |sitting| sitting.after_photo),
+            sitters: sitters.map(|sitting| sitting.visit).collect(),
+            last_photographed: last_visit.filter(|_| {
+                is_at_the_chair && last_arrival.is_some_and(|last| is_within(last.ended))
+            }),
+            is_late,
+        }
+    }
+
+    /// The uptime at which a file was written, unless that was before power-on.
+    fn taken(&self, arrival: Arrival) -> Option<Duration> {
+        let by_its_clock = arrival.age - self.skew;
+        let age = match arrival.age {
+            age if by_its_clock.abs() <= WANDER && by_its_clock.abs() < age.abs() => {
+                SignedDuration::ZERO
+            }
+            age if age.is_negative() && self.skew.is_negative() => by_its_clock,
+            age => age,
+        };
+        arrival
+            .began
+            .checked_sub(age.try_into().unwrap_or_default())
     }
 
     /// A photograph has gone to this visit, or to none.
-    pub(super) fn photographed(&mut self, visit: Option<u32>, taken: Option<Duration>) {
-        self.last_taken = taken;
+    pub(super) fn photographed(&mut self, visit: Option<u32>, arrival: Option<Arrival>) {
+        self.last = (arrival, visit);
+        // No file comes from the future, so its clock is ahead of ours.
+        if let Some(arrival) = arrival.filter(|arrival| arrival.age < self.skew.min(-WANDER)) {
+            self.skew = arrival.age;
+        }
+        let taken = arrival
+            .filter(|arrival| !arrival.is_from_card)
+            .map(|arrival| arrival.ended);
         for sitting in self.current.iter_mut().chain(&mut self.previous) {
             match taken {
                 Some(taken) if taken < sitting.since => {}
@@ -83,13 +152,19 @@ impl Chair {
 
     /// A photograph is known to be of this visit, which tells who is in the chair if it is the latest.
     pub(super) fn identified(&mut self, photo: u32, visit: Option<u32>, day: &Day) {
-        if self
-            .current
-            .is_some_and(|sitting| photo <= sitting.after_photo)
-        {
+        // An earlier patient's photograph may only be late, so it does not seat them again.
+        let is_behind = |sitting: Sitting| {
+            photo <= sitting.after_photo || visit.is_some_and(|visit| visit < sitting.visit)
+        };
+        if self.current.is_some_and(is_behind) {
             return;
         }
-        let taken = self.last_taken.filter(|_| photo == day.last_photo);
+        let arrival =
+            (self.last.0).filter(|arrival| photo == day.last_photo && !arrival.is_from_card);
+        if let Some(arrival) = arrival.filter(|arrival| arrival.age > WANDER) {
+            self.skew = arrival.age;
+        }
+        let taken = arrival.map(|arrival| arrival.ended);
         let (since, is_over) = (taken.unwrap_or_default(), taken.is_none());
         match &mut self.current {
             // The next patient was called while this photograph was being read.
@@ -105,5 +180,18 @@ impl Chair {
                 self.previous = None;
             }
         }
+    }
+
+    /// Two visits have turned out to be one patient's.
+    pub(super) fn merged(&mut self, from: u32, into: u32) {
+        let sittings = self.current.iter_mut().chain(&mut self.previous);
+        (sittings.filter(|sitting| sitting.visit == from)).for_each(|sitting| sitting.visit = into);
+    }
+}
+
+impl Sitting {
+    fn is_expected(&self, day: &Day) -> bool {
+        let is_earlier = |photo: &Photo| photo.number <= self.after_photo;
+        (day.visit(self.visit)).is_some_and(|visit| visit.photos.iter().all(is_earlier))
     }
 }

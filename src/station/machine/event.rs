@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use jiff::civil::DateTime;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
 use crate::Screening;
 use crate::readout::display::Screen;
 use crate::readout::serial::Line;
-use crate::record::{Capture, Change, Correction, Stamp};
+use crate::record::{Capture, Change, Correction, Digest, Skip, Stamp};
 
 /// The moment at which an event is handled.
 #[derive(Clone, Debug)]
@@ -29,6 +29,30 @@ impl Now {
     }
 }
 
+/// How a file was seen to arrive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Arrival {
+    /// The uptime at which it first appeared, under any name.
+    pub began: Duration,
+    /// The uptime at which it took its name, or was last written afresh.
+    pub ended: Duration,
+    /// How old its own time made it when it appeared; negative if that is in the future.
+    pub age: SignedDuration,
+    /// Whether it is under `DCIM`. A card is copied long after its photographs were taken.
+    pub is_from_card: bool,
+}
+
+impl Arrival {
+    /// A file that was made, whole, at this uptime.
+    pub fn at(uptime: Duration) -> Self {
+        Self {
+            began: uptime,
+            ended: uptime,
+            ..Self::default()
+        }
+    }
+}
+
 /// Something that happened.
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -40,13 +64,15 @@ pub enum Event {
     Captured {
         /// The file and its result.
         capture: Box<Capture>,
-        /// The uptime at which it was taken; unknown for one of a batch.
-        taken: Option<Duration>,
+        /// Unknown for one of a batch.
+        arrival: Option<Arrival>,
         /// The stored photograph that is the same shot.
         twin: Option<u32>,
     },
-    /// A picture needed no record.
-    Skipped(Skip),
+    /// A picture was not used. It gets a record, with this content and result, unless it has one.
+    Skipped(Skip, Option<(Digest, Box<Screening>)>),
+    /// Intake has dealt with all that it can of what had arrived by the last [`Effect::Drain`].
+    Drained,
     /// The second opinion on this photograph is in.
     Opinion(u32, Box<Screening>),
     /// The worker pressed a button or scanned an ID.
@@ -56,7 +82,7 @@ pub enum Event {
     /// A fault began or ended.
     Fault(Fault, bool),
     /// Work on the USB stick has ended.
-    Stick(StickTask, StickResult),
+    Stick(StickTask, StickResult, Option<StickWarning>),
 }
 
 /// The station's buttons.
@@ -90,6 +116,8 @@ pub enum Command {
     Correct(Correction),
     /// This photograph is of a new patient.
     MoveToNew(u32),
+    /// The first visit's patient is the second's.
+    Merge(u32, u32),
     /// Screen this photograph with the second network too.
     Opinion(u32),
     /// End the day.
@@ -134,18 +162,6 @@ pub enum Refusal {
     NotStored,
 }
 
-/// Why a picture needed no record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Skip {
-    /// The same bytes have been screened before.
-    Duplicate,
-    /// The same shot has been screened in another format.
-    SameShot,
-    /// A red-free or grey copy.
-    NotColour,
-}
-
 /// What is wrong with the station, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -156,6 +172,8 @@ pub enum Fault {
     CardFailed,
     /// The camera went away or failed with photographs unread.
     CameraLost,
+    /// The records were found damaged today, and rebuilt.
+    RecordsRebuilt,
     /// The card will soon be full.
     CardLow,
     /// Records are marked as having no sure time.
@@ -178,12 +196,22 @@ pub enum StickTask {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StickResult {
-    /// All is written.
+    /// All is written, and it is unmounted.
     SafeToPull,
     /// There is no stick.
     NoStick,
     /// The log says why.
     Failed,
+}
+
+/// What was amiss, although the stick was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StickWarning {
+    /// Some or all of the roster could not be used.
+    Roster,
+    /// Some photographs are missing or damaged on the card, and so are not in the backup.
+    Photographs,
 }
 
 /// Something for the outside world to do, in order.
@@ -197,6 +225,8 @@ pub enum Effect {
     FireCamera,
     /// Screen this photograph with the second network too.
     AskOpinion(u32),
+    /// Finish the photographs that are on their way, and then send [`Event::Drained`].
+    Drain,
     /// Work on the USB stick.
     UseStick(StickTask),
     /// Take this for the time.

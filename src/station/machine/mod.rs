@@ -2,29 +2,36 @@
 
 mod captures;
 mod chair;
+mod closing;
 mod commands;
+mod corrections;
 mod event;
+mod holds;
+mod items;
 mod menu;
+mod phrases;
+mod results;
 #[cfg(test)]
 mod tests;
+mod twins;
 mod view;
+mod whose;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use chair::Chair;
+use closing::Closing;
 pub use event::{
-    Button, Command, Effect, Event, Fault, Now, Refusal, Skip, StickResult, StickTask,
+    Arrival, Button, Command, Effect, Event, Fault, Now, Refusal, StickResult, StickTask,
+    StickWarning,
 };
 use menu::Dialog;
 
 use crate::readout::display::{Phrase, Screen};
 use crate::readout::serial::Line;
-use crate::record::{Change, Day};
+use crate::record::{Change, Day, Digest};
 
-/// A day that nobody closes is closed at its first idle time after this many photographs, since
-/// the open day is held in memory.
-const MAX_PHOTOS_A_DAY: usize = 10_000;
 /// An earlier time is that of a clock that was never set.
 pub const EARLIEST_YEAR: i16 = 2026;
 
@@ -37,6 +44,8 @@ pub struct Rules {
     pub can_capture: bool,
     /// Whether the pack has a second network.
     pub has_second_opinion: bool,
+    /// Random at each start. Visits' UUIDs are made from it.
+    pub seed: Digest,
 }
 
 /// What the display is about, under any dialog.
@@ -70,6 +79,12 @@ pub struct Station {
     /// News that stays until the worker does something or a photograph comes.
     notice: Option<Phrase>,
     last_active: Option<Duration>,
+    idle_since: Option<Duration>,
+    /// The last visit before a restart or a long pause, in which a night may have passed.
+    last_before_pause: u32,
+    closing: Option<Closing>,
+    /// What was amiss with the last work on the stick.
+    stick_warning: Option<Phrase>,
     drawn: Option<Screen>,
 }
 
@@ -86,6 +101,10 @@ impl Station {
     pub fn resume(rules: Rules, day: Day) -> Self {
         Self {
             rules,
+            last_before_pause: day.last_visit,
+            idle_since: None,
+            closing: None,
+            stick_warning: None,
             day,
             chair: Chair::default(),
             page: Page::Ready,
@@ -106,6 +125,8 @@ impl Station {
         *self = Self {
             faults,
             is_using_stick,
+            last_before_pause: self.last_before_pause,
+            closing: self.closing.take(),
             page: Page::Fault(Fault::CardFailed),
             ..Self::resume(self.rules, stored)
         };
@@ -125,9 +146,12 @@ impl Station {
             effects: Vec::new(),
         };
         turn.set_fault(Fault::ClockNotSet, !now.clock_set);
+        turn.set_fault(Fault::RecordsRebuilt, turn.station.day.was_rebuilt);
         turn.pass_time();
+        turn.expire_dialog();
         turn.handle(event);
         if !turn.changes.is_empty() {
+            turn.release_holds();
             turn.set_fault(Fault::CardFailed, false);
         }
         let Turn {
@@ -149,75 +173,55 @@ impl Station {
 
 impl Turn<'_> {
     fn handle(&mut self, event: Event) {
+        let Some(event) = self.defer(event) else {
+            return;
+        };
         match event {
             Event::Tick => {}
             Event::Working(is_working) => self.set_working(is_working),
             Event::Captured {
                 capture,
-                taken,
+                arrival,
                 twin,
-            } => self.take(capture, taken, twin),
-            Event::Skipped(skip) => self.skip(skip),
+            } => {
+                self.begin_capture();
+                match twin {
+                    Some(photo) => self.take_twin(photo, capture, arrival),
+                    None => self.take(capture, arrival),
+                }
+            }
+            Event::Skipped(why, None) => self.skip(why),
+            Event::Skipped(why, Some((content, screening))) => {
+                self.change(Change::AddSkip {
+                    content,
+                    why,
+                    screening,
+                });
+                self.skip(why);
+            }
+            Event::Drained => self.finish_closing(),
             Event::Opinion(photo, screening) => self.take_opinion(photo, screening),
             Event::Worker(command) => {
                 if let Err(refusal) = self.obey(command) {
-                    self.station.notice = Some(view::refusal_phrase(refusal));
+                    self.station.notice = Some(phrases::refusal_phrase(refusal));
                 }
             }
             Event::Serial(name, command) => {
+                let was_closing = self.station.closing.is_some();
                 let reply = self.obey(command);
-                self.send(Line::reply(&name, reply));
+                match &mut self.station.closing {
+                    Some(closing) if !was_closing => closing.asked_by = Some(name),
+                    _ => self.send(Line::reply(&name, reply)),
+                }
             }
             Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
-            Event::Stick(task, result) => {
+            Event::Stick(task, result, warning) => {
                 self.station.is_using_stick = false;
-                self.station.notice = Some(view::stick_phrase(result));
-                self.send(Line::stick(task, Some(result)));
+                self.station.notice = Some(phrases::stick_phrase(result));
+                self.station.stick_warning = warning.map(phrases::warning_phrase);
+                self.send(Line::stick(task, Some(result), warning));
             }
         }
-    }
-
-    /// Once idle, takes a stale result off the display and closes a day that is over.
-    fn pass_time(&mut self) {
-        let station = &mut *self.station;
-        if station
-            .last_active
-            .is_some_and(|last| self.now.uptime.saturating_sub(last) <= station.rules.idle)
-        {
-            return;
-        }
-        if station.last_active.take().is_some() {
-            station.dialog = None;
-            if station.shown().0.is_some() {
-                station.page = Page::Ready;
-            }
-        }
-        let day = &station.day;
-        let stamp = self.now.stamp();
-        let is_past = day
-            .date
-            .as_deref()
-            .zip(stamp.date())
-            .is_some_and(|(opened, today)| opened != today);
-        let photos = day.waiting.len()
-            + day
-                .visits
-                .iter()
-                .map(|visit| visit.photos.len())
-                .sum::<usize>();
-        // While the card fails, trying again at every tick would only fail every event with it.
-        if (is_past || photos >= MAX_PHOTOS_A_DAY) && !station.faults.contains(&Fault::CardFailed) {
-            self.close_day();
-        }
-    }
-
-    fn close_day(&mut self) {
-        if !self.station.day.is_empty() {
-            self.send(Line::closed(&self.station.day));
-            self.change(Change::CloseDay);
-        }
-        (self.station.chair, self.station.has_more_results) = (Chair::default(), false);
-        self.turn_to(Page::Ready);
     }
 
     fn set_fault(&mut self, fault: Fault, is_on: bool) {

@@ -8,7 +8,7 @@ use bench::{Bench, Shot};
 use super::*;
 use crate::Eye::{Left, Right};
 use crate::readout::display::Sign;
-use crate::record::{Grounds, Outcome};
+use crate::record::{Grounds, Outcome, Skip};
 use crate::triage::Urgency;
 
 const NOT_EXAMINED: Outcome = Outcome::Refer(Urgency::Routine, Grounds::NotExamined);
@@ -84,11 +84,14 @@ fn a_forgotten_next_patient_is_asked_about_and_shows_no_result() {
     bench.shoot(Shot::clear(Left));
     assert_eq!(bench.shoot(Shot::diseased(Right, Urgency::Routine)), None);
     assert_eq!(
-        (bench.screen.sign, &bench.screen.patient, bench.screen.eyes),
-        (Sign::Question, &None, None)
+        (
+            bench.screen.sign,
+            bench.screen.patient.as_deref(),
+            bench.screen.eyes
+        ),
+        (Sign::Question, Some("09:00"), None)
     );
-    bench.send("SELECT");
-    bench.send("SELECT");
+    bench.choose(&[Phrase::NewPatient]);
     assert_eq!(
         bench.shoot(Shot::clear(Left)),
         Some(2),
@@ -160,7 +163,7 @@ fn a_new_photograph_or_an_idle_time_clears_the_result() {
     bench.shoot(Shot::diseased(Left, Urgency::Routine));
     bench.feed(Event::Working(true));
     assert_eq!(bench.screen, Screen::new(Sign::Working, Phrase::Working));
-    bench.feed(Event::Skipped(Skip::NotColour));
+    bench.feed(Event::Skipped(Skip::NotColour, None));
     assert_eq!(
         (bench.screen.sign, bench.screen.banner),
         (Sign::Refer, Some(Phrase::GreySkipped))
@@ -189,7 +192,7 @@ fn a_dicom_twin_adds_no_photograph_but_names_the_patient_unless_the_worker_has()
     bench.send("EYE 2 right");
     bench.shoot(Shot::diseased(Left, Urgency::Routine).of("B").twin_of(2));
     assert_eq!(
-        (bench.station.day().visit_of("B"), bench.outcome(3).word()),
+        (bench.station.day().visit_of("B"), bench.outcome(2).word()),
         (None, "refer")
     );
 }
@@ -233,7 +236,7 @@ fn a_batch_is_paged_through_by_patient() {
         (Phrase::Today, ""),
         (Phrase::Incomplete, "#1 A"),
         (Phrase::Incomplete, "#2 B"),
-        (Phrase::WhosePhoto, ""),
+        (Phrase::WhosePhoto, "09:00"),
     ];
     assert_eq!(
         pages,

@@ -1,11 +1,12 @@
 //! What the display says in each state.
 
-use super::menu::{Action, CLOCK_FIELDS, Dialog};
-use super::{Command, Fault, Page, Refusal, Station, StickResult};
+use super::items::Action;
+use super::menu::{CLOCK_FIELDS, Dialog};
+use super::phrases::{advice, doubt_phrase, eye_sign, fault_phrases, fault_screen, finding_phrase};
+use super::{Command, Fault, Page, Station, holds};
 use crate::Eye;
-use crate::quality::Defect;
 use crate::readout::display::{EyeMark, Phrase, Screen, Sign};
-use crate::record::{Answer, Correction, EyeOutcome, Grounds, Outcome, Photo, Visit};
+use crate::record::{Correction, Doubt, Grounds, Outcome, Photo, Visit};
 use crate::triage::{Finding, Urgency};
 
 impl Station {
@@ -14,7 +15,10 @@ impl Station {
         match self.page {
             Page::Visit(number) => {
                 let visit = self.day.visit(number);
-                (visit, visit.and_then(photo_to_show))
+                (
+                    visit,
+                    visit.and_then(|visit| self.suspect_in(visit).or(photo_to_show(visit))),
+                )
             }
             Page::Photo(number) => self
                 .day
@@ -22,6 +26,17 @@ impl Station {
                 .map_or((None, None), |(photo, visit)| (visit, Some(photo))),
             _ => (None, None),
         }
+    }
+
+    /// The photograph that keeps a patient from being cleared, since it may be someone else's.
+    pub(super) fn suspect_in<'a>(&self, visit: &'a Visit) -> Option<&'a Photo> {
+        let strays = visit
+            .held_by
+            .iter()
+            .filter(|_| visit.outcome() == Outcome::Incomplete);
+        strays
+            .into_iter()
+            .find_map(|&stray| holds::suspect(&self.day, stray, visit))
     }
 
     pub(super) fn screen(&self) -> Screen {
@@ -33,45 +48,39 @@ impl Station {
         let mut screen = match (&self.dialog, blocking) {
             (Some(dialog), _) => return self.dialog_screen(dialog),
             (None, Some(fault)) if self.is_working => fault_screen(fault),
-            _ if self.is_working => Screen::new(Sign::Working, Phrase::Working),
+            _ if self.is_working || self.closing.is_some() => {
+                Screen::new(Sign::Working, Phrase::Working)
+            }
             _ => self.page_screen(),
         };
         let faults = self.faults.iter().map(|&fault| fault_phrases(fault).0);
         let (grave, lesser) = (faults.clone().take(usize::from(blocking.is_some())), faults);
         let stick = self.is_using_stick.then_some(Phrase::DoNotPull);
-        let waiting = (!self.day.waiting.is_empty() && screen.headline != Phrase::WhosePhoto)
+        let waiting = (self.day.questions().next().is_some()
+            && screen.headline != Phrase::WhosePhoto)
             .then_some(Phrase::PhotoWaiting);
         let more = self.has_more_results.then_some(Phrase::MoreResults);
-        let mut banners = self
-            .notice
-            .into_iter()
-            .chain(grave)
-            .chain(stick)
-            .chain(waiting)
-            .chain(more)
-            .chain(lesser);
+        let prompt = screen.banner;
+        let mut banners = (self.notice.into_iter().chain(grave).chain(stick))
+            .chain(waiting.into_iter().chain(more).chain(prompt).chain(lesser));
         screen.banner =
             banners.find(|&banner| banner != screen.headline && Some(banner) != screen.detail);
+        // What to do next matters more than why.
+        if screen.banner != prompt && prompt.is_some() {
+            screen.detail = prompt;
+        }
         screen
     }
 
     fn page_screen(&self) -> Screen {
         match (self.page, self.shown()) {
-            (_, (Some(visit), photo)) => {
-                visit_screen(visit, photo, matches!(self.page, Page::Photo(_)))
-            }
-            (_, (None, Some(photo))) => {
-                // No result and no marks: the worker would tell it to whoever is in the chair.
-                let detail = if photo.answer.is_read() {
-                    Phrase::PressSelect
-                } else {
-                    advice(&photo.answer)
-                };
-                Screen {
-                    photograph: Some(photo.content.into()),
-                    ..Screen::new(Sign::Question, Phrase::WhosePhoto).with(detail)
-                }
-            }
+            (_, (Some(visit), photo)) => visit_screen(
+                visit,
+                photo,
+                matches!(self.page, Page::Photo(_)),
+                self.suspect_in(visit),
+            ),
+            (_, (None, Some(photo))) => self.question_screen(photo),
             (Page::Counts, _) => Screen {
                 counts: Some(self.day.counts()),
                 ..Screen::new(Sign::Ready, Phrase::Today)
@@ -80,13 +89,41 @@ impl Station {
             (Page::Stick, _) if self.is_using_stick => {
                 Screen::new(Sign::Working, Phrase::Saving).with(Phrase::DoNotPull)
             }
-            (Page::Stick, _) if self.notice == Some(Phrase::SafeToPull) => {
-                Screen::new(Sign::Stick, Phrase::SafeToPull)
-            }
+            (Page::Stick, _) if self.notice == Some(Phrase::SafeToPull) => Screen {
+                detail: self.stick_warning,
+                ..Screen::new(Sign::Stick, Phrase::SafeToPull)
+            },
             (Page::Stick, _) if let Some(notice) = self.notice => Screen::new(Sign::Fault, notice),
             _ if let Some(&fault) = self.faults.first() => fault_screen(fault),
             _ => Screen::new(Sign::Ready, Phrase::Ready).with(Phrase::ScreeningAid),
         }
+    }
+
+    /// No result and no marks: the worker would tell it to whoever is in the chair.
+    fn question_screen(&self, photo: &Photo) -> Screen {
+        let detail = match photo.answer.is_read() {
+            true => doubt_phrase(photo.doubt.unwrap_or(Doubt::NoPatient)),
+            false => advice(&photo.answer),
+        };
+        let waiting = &self.day.waiting;
+        let place = waiting.partition_point(|other| other.number <= photo.number);
+        Screen {
+            patient: self.clue_to(photo),
+            position: (waiting.len() > 1).then_some((place, waiting.len())),
+            photograph: Some(photo.content.into()),
+            ..Screen::new(Sign::Question, Phrase::WhosePhoto).with(detail)
+        }
+    }
+
+    /// When a waiting photograph came, and the ID in its file.
+    fn clue_to(&self, photo: &Photo) -> Option<String> {
+        let from = if photo.day == self.day.number { 11 } else { 5 };
+        let time =
+            (photo.time.as_ref()).and_then(|time| Some(time.get(from..16)?.replace('T', " ")));
+        let id = photo.clues.id.as_ref().map(|id| format!("{id}?"));
+        time.into_iter()
+            .chain(id)
+            .reduce(|time, id| format!("{time} {id}"))
     }
 
     fn dialog_screen(&self, dialog: &Dialog) -> Screen {
@@ -95,14 +132,19 @@ impl Station {
             Dialog::Menu(items, index) => {
                 let item = &items[*index];
                 let figure = match item.action {
-                    Action::Obey(Command::Correct(Correction::Move(_, Some(to)))) => {
-                        self.day.visit(to).map(Visit::label)
+                    Action::Obey(
+                        Command::Correct(Correction::Move(_, Some(to))) | Command::Merge(_, to),
+                    )
+                    | Action::Rename(to, _) => self.day.visit(to).map(Visit::label),
+                    // A small panel may have no room for it anywhere else.
+                    Action::Back if item.phrase == Phrase::Back => {
+                        visit.map(|visit| visit.code().to_string())
                     }
                     _ => None,
                 };
-                // Once the day is closed, nobody can say whose they are.
+                // Tomorrow nobody may remember whose they are.
                 let strands_photos =
-                    item.phrase == Phrase::YesCloseDay && !self.day.waiting.is_empty();
+                    item.phrase == Phrase::YesCloseDay && self.day.questions().next().is_some();
                 Screen {
                     figure,
                     detail: strands_photos.then_some(Phrase::PhotoWaiting),
@@ -117,10 +159,12 @@ impl Station {
                     ..Screen::new(Sign::Menu, CLOCK_FIELDS[*field])
                 };
             }
-            Dialog::AwaitId(_) => Screen::new(Sign::Question, Phrase::ScanId),
+            Dialog::AwaitId(..) => Screen::new(Sign::Question, Phrase::ScanId),
         };
         Screen {
-            patient: visit.map(Visit::label),
+            patient: visit
+                .map(Visit::label)
+                .or(photo.and_then(|photo| self.clue_to(photo))),
             photograph: photo.map(|photo| photo.content.into()),
             ..screen
         }
@@ -138,7 +182,12 @@ fn photo_to_show(visit: &Visit) -> Option<&Photo> {
 }
 
 /// `is_about_photo` puts a failed photograph's advice ahead of a result that is not final.
-fn visit_screen(visit: &Visit, photo: Option<&Photo>, is_about_photo: bool) -> Screen {
+fn visit_screen(
+    visit: &Visit,
+    photo: Option<&Photo>,
+    is_about_photo: bool,
+    suspect: Option<&Photo>,
+) -> Screen {
     let eyes = visit.eye_outcomes();
     let unsettled = eyes
         .iter()
@@ -172,7 +221,10 @@ fn visit_screen(visit: &Visit, photo: Option<&Photo>, is_about_photo: bool) -> S
             } else {
                 (Sign::Refer, Phrase::Refer)
             };
+            // The doctor needs to know of both eyes.
+            let is_unfinished = grounds == Grounds::Disease && !visit.may_be_over();
             Screen {
+                banner: (is_unfinished && advice.is_none()).then(|| next_eye(visit)),
                 detail: advice.or(why),
                 ..Screen::new(sign, headline)
             }
@@ -196,6 +248,9 @@ fn visit_screen(visit: &Visit, photo: Option<&Photo>, is_about_photo: bool) -> S
         }
         (Outcome::Incomplete, _) => {
             Screen::new(Sign::Incomplete, Phrase::Incomplete).with(match unsettled {
+                None if suspect.is_some() => Phrase::CheckPhoto,
+                None if !visit.held_by.is_empty() => Phrase::PhotoWaiting,
+                None if visit.has_one_eye_twice() => Phrase::SameEye,
                 _ if is_eye_unknown => Phrase::WhichEye,
                 Some(Eye::Left) => Phrase::NowLeft,
                 _ => Phrase::NowRight,
@@ -209,76 +264,20 @@ fn visit_screen(visit: &Visit, photo: Option<&Photo>, is_about_photo: bool) -> S
     };
     Screen {
         patient: Some(visit.label()),
+        code: visit.patient.is_none().then(|| visit.code()),
         eyes: Some(eyes.map(mark)),
         photograph: photo.map(Photo::with_evidence),
         ..screen
     }
 }
 
-fn eye_sign(outcome: EyeOutcome) -> Sign {
-    match outcome {
-        EyeOutcome::Refer | EyeOutcome::NotExamined => Sign::Refer,
-        EyeOutcome::NoReferral => Sign::Clear,
-        EyeOutcome::Absent => Sign::Absent,
-        EyeOutcome::Retake => Sign::Retake,
-        EyeOutcome::Unread => Sign::Unread,
-    }
-}
-
-fn advice(answer: &Answer) -> Phrase {
-    match answer.defect {
-        None => Phrase::Damaged,
-        Some(Defect::NotFundus) => Phrase::NotFundus,
-        Some(Defect::NotColour) => Phrase::GreySkipped,
-        Some(Defect::TooDark) => Phrase::TooDark,
-        Some(Defect::TooBright) => Phrase::TooBright,
-        Some(Defect::Blurred) => Phrase::Blurred,
-        Some(Defect::TooLittleRetina) => Phrase::TooLittleRetina,
-        Some(Defect::TooFewPixels) => Phrase::TooFewPixels,
-        Some(Defect::Unclear) => Phrase::Unclear,
-        Some(Defect::DiscNotInView) => Phrase::DiscNotInView,
-    }
-}
-
-fn finding_phrase(finding: Finding) -> Phrase {
-    match finding {
-        Finding::Dr | Finding::ReferableDr => Phrase::DiabeticEye,
-        Finding::Glaucoma => Phrase::Glaucoma,
-        Finding::Cataract => Phrase::Cataract,
-        Finding::Amd => Phrase::Macula,
-        Finding::Other => Phrase::OtherDisease,
-    }
-}
-
-/// What is wrong and what to do.
-fn fault_phrases(fault: Fault) -> (Phrase, Phrase) {
-    match fault {
-        Fault::CardFull => (Phrase::CardFull, Phrase::FreeSpace),
-        Fault::CardLow => (Phrase::CardLow, Phrase::FreeSpace),
-        Fault::CardFailed => (Phrase::CardFailed, Phrase::CallForHelp),
-        Fault::CameraLost => (Phrase::CameraLost, Phrase::Reconnect),
-        Fault::ClockNotSet => (Phrase::ClockNotSet, Phrase::PressSelect),
-    }
-}
-
-fn fault_screen(fault: Fault) -> Screen {
-    let (headline, detail) = fault_phrases(fault);
-    Screen::new(Sign::Fault, headline).with(detail)
-}
-
-pub(super) fn stick_phrase(result: StickResult) -> Phrase {
-    match result {
-        StickResult::SafeToPull => Phrase::SafeToPull,
-        StickResult::NoStick => Phrase::NoStick,
-        StickResult::Failed => Phrase::StickFailed,
-    }
-}
-
-pub(super) fn refusal_phrase(refusal: Refusal) -> Phrase {
-    match refusal {
-        Refusal::BadId => Phrase::BadId,
-        Refusal::IdInUse => Phrase::IdInUse,
-        Refusal::NoSecondOpinion => Phrase::NoOpinion,
-        _ => Phrase::NotNow,
+fn next_eye(visit: &Visit) -> Phrase {
+    match visit
+        .eye_outcomes()
+        .map(|(_, outcome)| outcome.is_settled())
+    {
+        [true, _] => Phrase::NowLeft,
+        [_, true] => Phrase::NowRight,
+        _ => Phrase::NowOther,
     }
 }

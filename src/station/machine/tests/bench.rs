@@ -7,16 +7,19 @@ use serde_json::json;
 
 use crate::readout::display::{Phrase, Screen, Sign};
 use crate::readout::serial::Request;
-use crate::record::{Capture, Digest, Outcome, Setup, Store};
-use crate::station::{Effect, Event, Now, Rules, Station};
+use crate::record::{Capture, Clues, Digest, Outcome, Setup, Store};
+use crate::station::{Arrival, Effect, Event, Now, Rules, Station};
 use crate::triage::Urgency;
 use crate::{Eye, EyeSource, Screening};
 
-const RULES: Rules = Rules {
-    idle: Duration::from_secs(180),
-    can_capture: true,
-    has_second_opinion: true,
-};
+fn rules() -> Rules {
+    Rules {
+        idle: Duration::from_secs(180),
+        can_capture: true,
+        has_second_opinion: true,
+        seed: Digest::of(b""),
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Shot {
@@ -101,7 +104,7 @@ impl Bench {
     pub(super) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::create(folder.path()).unwrap().for_notes().unwrap();
-        let station = Station::resume(RULES, store.open_day().unwrap());
+        let station = Station::resume(rules(), store.open_day().unwrap());
         let screen = Screen::new(Sign::Working, Phrase::Working);
         Self {
             station,
@@ -114,7 +117,7 @@ impl Bench {
     }
 
     pub(super) fn restart(&mut self) {
-        self.station = Station::resume(RULES, self.store.open_day().unwrap());
+        self.station = Station::resume(rules(), self.store.open_day().unwrap());
     }
 
     /// Also checks that what is on disk is what the station believes, before anything is shown.
@@ -136,6 +139,9 @@ impl Bench {
         assert_eq!(&self.store.open_day().unwrap(), self.station.day());
         if let Some(Effect::Draw(screen)) = effects.last() {
             self.screen = screen.as_ref().clone();
+        }
+        if effects.contains(&Effect::Drain) {
+            return self.feed(Event::Drained);
         }
         effects
     }
@@ -172,6 +178,10 @@ impl Bench {
         let capture = Capture {
             content,
             extension: None,
+            clues: Clues {
+                id: shot.screening.patient.clone(),
+                ..Clues::default()
+            },
             screening: shot.screening,
             study: None,
             is_dicom: shot.twin.is_some(),
@@ -179,7 +189,7 @@ impl Bench {
         };
         self.feed(Event::Captured {
             capture: Box::new(capture),
-            taken: shot.taken.unwrap_or(Some(self.uptime)),
+            arrival: shot.taken.unwrap_or(Some(self.uptime)).map(Arrival::at),
             twin: shot
                 .twin
                 .filter(|&photo| photo <= self.station.day().last_photo),

@@ -37,15 +37,16 @@ fn shot() -> impl Strategy<Value = Box<Shot>> {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let lines = "NEXT|ID [AB]|NAME [1-4] [AB]|EYE [1-8] [LR]|MOVE [1-8] ([1-4]|NEW|NONE)|(ABSENT|PRESENT) [1-4] [LR]|(UN)?REFER [1-4]";
+    let lines = "NEXT|ID [AB]|NAME [1-4] [AB]|EYE [1-8] [LR]|MOVE [1-8] ([1-4]|NEW|NONE)|(ABSENT|PRESENT) [1-4] [LR]|(UN)?REFER [1-4]|MERGE [1-4] [1-4]";
     prop_oneof![
-        8 => shot().prop_map(Step::Shoot),
-        6 => lines.prop_map(Step::Send),
-        8 => "SELECT|UP|DOWN".prop_map(Step::Send),
-        1 => (shot(), 1..9u32).prop_map(|(shot, photo)| Step::Opinion(shot, photo)),
-        1 => select(vec![10, 200, 90_000]).prop_map(Step::Wait),
-        1 => Just(Step::Restart),
-    ]
+           8 => shot().prop_map(Step::Shoot),
+           6 => lines.prop_map(Step::Send),
+           8 => "SELECT|UP|DOWN".prop_map(Step::Send),
+           1 => (shot(), 1..9u32).prop_map(|(shot, photo)| Step::Opinion(shot, photo)),
+           1 => select(vec![10, 200, 90_000]).prop_map(Step::Wait),
+           1 => Just(Step::Restart),
+    1 => Just(Step::Send("CLOSE".into())),
+       ]
 }
 
 fn is_truly_clear(visit: &Visit) -> bool {
@@ -61,7 +62,8 @@ fn is_truly_clear(visit: &Visit) -> bool {
             .into_iter()
             .any(|eye| has(Decision::NoReferral, Some(eye)))
         && !has(Decision::Refer, None)
-        && !visit.refer_anyway
+        && visit.refer_anyway.is_none()
+        && visit.held_by.is_empty()
 }
 
 proptest! {
@@ -79,7 +81,7 @@ proptest! {
                 Step::Wait(seconds) => bench.wait(seconds),
                 Step::Restart => bench.restart(),
             }
-            let (screen, visits) = (&bench.screen, &bench.station.day().visits);
+            let (screen, visits) = (&bench.screen, Vec::from_iter(bench.station.day().all_visits()));
             if matches!(screen.sign, Sign::Clear | Sign::Refer | Sign::Retake | Sign::Incomplete) {
                 let visit = visits.iter().find(|visit| Some(visit.label()) == screen.patient);
                 prop_assert!(visit.is_some_and(|visit| screen.sign != Sign::Clear || is_truly_clear(visit)));

@@ -1,5 +1,7 @@
 //! Checks each part of a station and says how to mend it, without disturbing one that is running.
 
+mod records;
+
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,7 +19,7 @@ use super::intake::RESERVE;
 use super::model::check_is_for_patients;
 use super::{Config, self_test};
 use crate::export::Roster;
-use crate::record::{DayFilter, Store, StoreError, word};
+use crate::record::{Store, word};
 
 /// How a part of the station is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,13 +67,14 @@ pub fn examine<'a>(
     model: Option<&'a Path>,
 ) -> impl Iterator<Item = (&'static str, Health)> + 'a {
     type Check = fn(&Config) -> Health;
-    let checks: [(_, Check); 8] = [
+    let checks: [(_, Check); 9] = [
         ("settings", settings),
         ("display", display),
         ("serial", serial),
         ("buttons", buttons),
         ("camera", camera),
         ("storage", storage),
+        ("records", records::examine),
         ("stick", stick),
         ("clock", clock),
     ];
@@ -88,9 +91,17 @@ fn settings(config: &Config) -> Health {
     if let Err(error) = config.language() {
         return Health::failed(error, "Correct that file, or take `language` out.");
     }
-    match config.roster.as_deref().map(Roster::open) {
-        Some(Err(error)) => Health::failed(error, "Correct that file, or take `roster` out."),
-        _ => Health::Good("can be used".into()),
+    let roster = config
+        .roster
+        .as_deref()
+        .map(Roster::open)
+        .unwrap_or_default();
+    match roster.faults() {
+        [] => Health::Good("can be used".into()),
+        faults => Health::failed(
+            faults.join("\n"),
+            "Correct that file, or take `roster` out.",
+        ),
     }
 }
 
@@ -203,31 +214,10 @@ fn storage(config: &Config) -> Health {
             );
         }
     };
-    match count_captures(&config.data) {
-        Err(error) => Health::failed(
-            format!("the records in {data} cannot be read: {error}"),
-            "Keep that folder. Unless a newer Fovea is needed, move it aside and use `fovea restore`.",
-        ),
-        Ok(_) if megabytes < config.warn_megabytes.into() => {
-            Health::warning(format!("{data} has only {megabytes} MB free"), MAKE_ROOM)
-        }
-        Ok(count) => Health::Good(format!("{data} has {megabytes} MB free; captures: {count}")),
+    match megabytes < config.warn_megabytes.into() {
+        true => Health::warning(format!("{data} has only {megabytes} MB free"), MAKE_ROOM),
+        false => Health::Good(format!("{data} has {megabytes} MB free")),
     }
-}
-
-/// Reads each one, as an export would.
-fn count_captures(data: &Path) -> Result<usize, StoreError> {
-    let store = match Store::open(data) {
-        Err(StoreError::Missing(_)) => return Ok(0),
-        store => store?,
-    };
-    let mut count = 0;
-    store.open_day()?;
-    store.each_capture(DayFilter::default(), false, |_| {
-        count += 1;
-        Ok::<_, StoreError>(())
-    })?;
-    Ok(count)
 }
 
 fn stick(config: &Config) -> Health {

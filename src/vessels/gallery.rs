@@ -1,0 +1,69 @@
+//! Looks for one retina among a day's photographs.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ALIKE, Signature, agreement};
+
+/// A false match among the whole day must be far rarer than one between two photographs.
+const SAME_IN_THE_DAY: f32 = 30.0;
+const SAME_OF_LATE: f32 = 15.0;
+/// A person's two eyes are rough mirror images of each other.
+const SAME_MIRRORED: f32 = 35.0;
+/// The latest photographs, which are the likeliest to be of the same eye.
+const OF_LATE: usize = 8;
+/// Earlier ones are sifted by this many landmarks, and this many of them compared in full.
+const GLANCE: usize = 32;
+const SHORTLIST: usize = 12;
+
+/// The earlier photographs in which a retina was found, by their numbers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Matches {
+    /// Those that show the same eye, whoever they are said to be of.
+    pub same: Vec<u32>,
+    /// Those that do if they are known to be of the same patient.
+    pub alike: Vec<u32>,
+}
+
+/// The signatures of the latest photographs, in the order in which they came.
+#[derive(Default)]
+pub struct Gallery(VecDeque<(u32, Signature)>);
+
+impl Gallery {
+    /// How many it keeps, which bounds memory and time on a day that is never closed.
+    pub const CAPACITY: usize = 2000;
+
+    /// Adds a photograph's signature.
+    pub fn add(&mut self, photo: u32, signature: Signature) {
+        if self.0.len() == Self::CAPACITY {
+            self.0.pop_front();
+        }
+        self.0.push_back((photo, signature));
+    }
+
+    /// The photographs that show this retina.
+    pub fn find(&self, signature: &Signature) -> Matches {
+        let earlier = self.0.len().saturating_sub(OF_LATE);
+        let glance = |known: &Signature| agreement(signature.first(GLANCE), known.first(GLANCE));
+        let mut shortlist: Vec<_> = (self.0.range(..earlier))
+            .map(|entry| (glance(&entry.1), entry))
+            .collect();
+        shortlist.sort_by(|one, other| other.0.total_cmp(&one.0));
+
+        let (mut matches, mirrored) = (Matches::default(), signature.mirrored());
+        let shortlist = shortlist.into_iter().take(SHORTLIST);
+        let candidates = (shortlist.map(|(_, entry)| (entry, SAME_IN_THE_DAY)))
+            .chain(self.0.range(earlier..).map(|entry| (entry, SAME_OF_LATE)));
+        for ((photo, known), enough) in candidates {
+            let score = signature.agreement(known);
+            if score >= enough || mirrored.agreement(known) >= SAME_MIRRORED {
+                matches.same.push(*photo);
+            } else if score >= ALIKE {
+                matches.alike.push(*photo);
+            }
+        }
+        matches
+    }
+}

@@ -1,0 +1,70 @@
+//! Tells whether two photographs show one eye, by its vessels.
+//!
+//! A [`Signature`] is biometric data: it identifies a person as a fingerprint does.
+
+mod agreement;
+mod gallery;
+mod landmark;
+mod plane;
+mod trace;
+
+use image::RgbImage;
+
+use crate::preprocess::resize;
+use agreement::agreement;
+pub use gallery::{Gallery, Matches};
+use landmark::Landmark;
+use plane::SIDE;
+
+/// The agreement from which two photographs are taken for one eye.
+const ALIKE: f32 = 8.0;
+
+/// Where one retina's vessels meet, and how they run there.
+///
+/// ```
+/// use fovea::{preprocess::Fundus, vessels::Signature};
+///
+/// let file = std::fs::read("samples/retina.jpg")?;
+/// let [large, small] = [448, 300].map(|size| Fundus::read(&file, size).unwrap().photograph);
+/// assert!(Signature::of(&large).matches(&Signature::of(&small)));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature(Vec<Landmark>);
+
+impl Signature {
+    /// The signature of a [cropped field](crate::preprocess::Fundus::photograph).
+    pub fn of(field: &RgbImage) -> Self {
+        let small = resize(field, SIDE as u32, SIDE as u32);
+        Self(Landmark::all_in(&trace::trace(small.as_chunks().0)))
+    }
+
+    /// Whether both show one eye, in the same field or in two that overlap.
+    pub fn matches(&self, other: &Self) -> bool {
+        self.agreement(other) >= ALIKE
+    }
+
+    /// Its stored form.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.iter().flat_map(Landmark::bytes).collect()
+    }
+
+    /// Reads what [`Self::to_bytes`] gave.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (landmarks, rest) = bytes.as_chunks::<{ landmark::BYTES }>();
+        (rest.is_empty() && landmarks.len() <= landmark::MOST)
+            .then(|| Self(landmarks.iter().map(Landmark::from_bytes).collect()))
+    }
+
+    fn agreement(&self, other: &Self) -> f32 {
+        agreement(&self.0, &other.0)
+    }
+
+    fn mirrored(&self) -> Self {
+        Self(self.0.iter().map(Landmark::mirrored).collect())
+    }
+
+    fn first(&self, count: usize) -> &[Landmark] {
+        &self.0[..count.min(self.0.len())]
+    }
+}

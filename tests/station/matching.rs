@@ -1,0 +1,89 @@
+//! The vessel matcher on real photographs, which are not in the repository.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+
+use fovea::preprocess::Fundus;
+use fovea::vessels::Signature;
+
+use crate::harness::Camp;
+use crate::shared::shared;
+
+type Label = HashMap<String, String>;
+
+/// DeepDRiD's `test` photographs, two fields of each eye, but for those that its graders reject.
+fn usable() -> Vec<(Label, Vec<u8>)> {
+    let labels = csv::Reader::from_path(shared("data/labels.csv")).unwrap();
+    let labels = labels.into_deserialize::<Label>().map(Result::unwrap);
+    labels
+        .filter(|row| {
+            row["source"] == "deepdrid" && row["split"] == "test" && row["quality"] != "reject"
+        })
+        .map(|row| {
+            (
+                row.clone(),
+                fs::read(shared("data").join(&row["file"])).unwrap(),
+            )
+        })
+        .collect()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_fields_of_one_eye_match_and_other_eyes_do_not() {
+    let signed = |(row, bytes): (Label, Vec<u8>)| {
+        let field = Fundus::read(&bytes, 448).unwrap().photograph;
+        (row["patient"].clone() + &row["eye"], Signature::of(&field))
+    };
+    let eyes: Vec<_> = usable().into_iter().map(signed).collect();
+    // Matched and tried, for other eyes and for one.
+    let mut counts = [[0; 2]; 2];
+    for (index, (eye, signature)) in eyes.iter().enumerate() {
+        for (other, earlier) in &eyes[..index] {
+            let count = &mut counts[usize::from(eye == other)];
+            *count = [
+                count[0] + usize::from(signature.matches(earlier)),
+                count[1] + 1,
+            ];
+        }
+    }
+    let [[wrong, others], [right, same]] = counts;
+    println!("matched: {right} of {same} pairs of one eye, {wrong} of {others} other pairs");
+    assert!(100 * right >= 95 * same && 1000 * wrong <= 5 * others);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_ordinary_visits_are_seldom_asked_about() {
+    let mut camp = Camp::new("");
+    camp.arguments.clear();
+    camp.start();
+    let mut patients = BTreeMap::<_, Vec<_>>::new();
+    for (row, bytes) in usable() {
+        patients
+            .entry(row["patient"].clone())
+            .or_default()
+            .push((row, bytes));
+    }
+    let (mut asked, mut photo) = (0, 0);
+    for (patient, photographs) in &patients {
+        camp.wire.send(&format!("ID {patient}"));
+        let visit = camp.wire.expect("PATIENT").fields["visit"].clone();
+        let mut is_asked = false;
+        for (row, bytes) in photographs {
+            photo += 1;
+            camp.shoot(&format!("{photo}.jpg"), bytes);
+            let line = camp
+                .wire
+                .expect(&format!("RESULT|UNASSIGNED photo={photo}"));
+            if line.is("UNASSIGNED") {
+                println!("{}: {}", row["file"], line.fields["why"]);
+                camp.wire.ask(&format!("MOVE {photo} {visit}"));
+                is_asked = true;
+            }
+        }
+        asked += usize::from(is_asked);
+    }
+    println!("a question in {asked} of {} visits", patients.len());
+    assert!(100 * asked <= 5 * patients.len());
+}
