@@ -20,6 +20,8 @@ pub enum Signal {
     NotRetina,
     /// The optic disc is in view.
     Disc,
+    /// The macula is in view and readable.
+    Macula,
 }
 
 impl Signal {
@@ -31,6 +33,7 @@ impl Signal {
             Self::Unclear,
             Self::NotRetina,
             Self::Disc,
+            Self::Macula,
         ];
         all.map(Self::name).contains(&name)
     }
@@ -43,6 +46,7 @@ impl Signal {
             Self::Unclear => "unclear",
             Self::NotRetina => "not_retina",
             Self::Disc => "disc",
+            Self::Macula => "macula",
         }
     }
 }
