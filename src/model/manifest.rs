@@ -9,7 +9,7 @@ use crate::preprocess::Preprocessing;
 use crate::triage::Finding;
 
 /// The pack format that this release writes, and the newest that it reads.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 
 /// No calibration comes near this.
 const LARGEST: f32 = 1e6;

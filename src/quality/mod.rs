@@ -20,14 +20,16 @@ pub enum Defect {
     TooBright,
     /// It shows no sharp vessels.
     Blurred,
-    /// Much of the field is unlit.
+    /// Much of the field is unlit, or it shows neither the optic disc nor the macula.
     TooLittleRetina,
     /// The field is too small to show a lesion.
     TooFewPixels,
     /// Shadow, glare or haze hides too much of it.
     Unclear,
-    /// The network sees no optic disc, so glaucoma cannot be assessed.
+    /// All that it lacks is the optic disc, without which glaucoma cannot be assessed.
     DiscNotInView,
+    /// All that it lacks is a readable macula.
+    MaculaNotInView,
 }
 
 impl Defect {
@@ -57,7 +59,10 @@ impl Defect {
                 "unclear from shadow, glare or blur: dim the room, centre on the pupil and refocus"
             }
             Self::DiscNotInView => {
-                "the optic disc is not in view, so glaucoma was not assessed: aim at the disc"
+                "the optic disc is not in view, so glaucoma was not assessed: have the patient look a little toward their nose"
+            }
+            Self::MaculaNotInView => {
+                "the macula is out of view or in shadow: have the patient look straight into the lens, and dim the room"
             }
         }
     }

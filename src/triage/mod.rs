@@ -3,12 +3,15 @@
 mod finding;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Reading, Signal};
 use crate::quality::{Defect, Quality};
 pub use finding::{Finding, Findings, Score};
+use view::Hidden;
+pub use view::clears_eye;
 
 /// The class of an eye that is free of disease.
 pub const NORMAL: &str = "normal";
@@ -82,21 +85,26 @@ impl Verdict {
         if let Quality::Unusable(defect) = quality {
             return Self::unusable(defect);
         }
-        if says(Signal::NotRetina) == Some(true) {
+        if shows_no_retina(reading) {
             return Self::unusable(Defect::NotFundus);
         }
-        let disc_is_hidden = says(Signal::Disc) == Some(false);
-        let defect = quality
+        let hidden = Hidden::of(reading);
+        let flaw = quality
             .defect()
-            .or((says(Signal::Unclear) == Some(true)).then_some(Defect::Unclear))
-            .or(disc_is_hidden.then_some(Defect::DiscNotInView));
+            .or((says(Signal::Unclear) == Some(true)).then_some(Defect::Unclear));
+        let defect = flaw.or(hidden.defect());
 
         let is_severe = says(Signal::SevereDr) == Some(true);
         let mut findings: Findings = Finding::ALL
             .map(|finding| (finding, reading.finding(finding)))
             .into();
-        if disc_is_hidden {
+        if hidden.disc {
             findings.insert(Finding::Glaucoma, None);
+        }
+        // Disease can be what makes a macula unreadable, so a positive score stands.
+        if hidden.macula {
+            let positive = reading.finding(Finding::Amd).filter(|score| score.positive);
+            findings.insert(Finding::Amd, positive);
         }
         // Each grade of retinopathy implies the milder ones, whatever their own scores say.
         let mut implied = is_severe;
@@ -136,7 +144,7 @@ impl Verdict {
                 (
                     Decision::Refer,
                     Some(urgency),
-                    referral_reason(&signs, is_severe, defect, disc_is_hidden),
+                    referral_reason(&signs, is_severe, flaw.is_some(), hidden),
                 )
             }
             Some(defect) => (Decision::Retake, None, defect.advice().into()),
@@ -161,21 +169,29 @@ impl Verdict {
     }
 }
 
-fn referral_reason(
-    signs: &[&str],
-    is_severe: bool,
-    defect: Option<Defect>,
-    disc_is_hidden: bool,
-) -> String {
+/// The pack's threshold is low, to keep everyday pictures from being referred, and a lasered or
+/// badly diseased retina can pass it. So it holds only where no optic disc is seen.
+fn shows_no_retina(reading: &Reading) -> bool {
+    let sees_disc = reading
+        .signal(Signal::Disc)
+        .is_some_and(|disc| disc.positive);
+    let score = reading.signal(Signal::NotRetina);
+    score.is_some_and(|score| score.positive && (!sees_disc || score.probability > 0.5))
+}
+
+fn referral_reason(signs: &[&str], is_severe: bool, is_poor: bool, hidden: Hidden) -> String {
     let mut reason = format!(
         "signs of {}{}",
         if is_severe { "severe " } else { "" },
         signs.join(", ")
     );
-    if defect.is_some_and(|defect| defect != Defect::DiscNotInView) {
+    if is_poor {
         reason += "; the photograph is poor and may hide more";
     }
-    if disc_is_hidden {
+    if hidden.macula {
+        reason += "; the macula is not in clear view";
+    }
+    if hidden.disc {
         reason += "; glaucoma was not assessed, as the optic disc is not in view";
     }
     reason

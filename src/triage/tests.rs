@@ -1,10 +1,11 @@
 use super::*;
 
-const SIGNALS: [Signal; 4] = [
+const SIGNALS: [Signal; 5] = [
     Signal::SevereDr,
     Signal::Unclear,
     Signal::NotRetina,
     Signal::Disc,
+    Signal::Macula,
 ];
 
 fn names() -> impl Iterator<Item = &'static str> {
@@ -14,63 +15,160 @@ fn names() -> impl Iterator<Item = &'static str> {
         .chain(SIGNALS.map(Signal::name))
 }
 
-fn verdict(quality: Quality, positive: &[&str]) -> Verdict {
+fn reading(positive: &[&str]) -> Reading {
     let score = |name: &str| {
+        let positive = positive.contains(&name);
+        let probability = if positive { 0.9 } else { 0.001 };
         (
             name.into(),
             Score {
-                probability: 0.5,
-                positive: positive.contains(&name),
+                probability,
+                positive,
             },
         )
     };
-    Verdict::new(
-        quality,
-        &Reading {
-            scores: names().map(score).collect(),
-            second_opinion: false,
-        },
-    )
+    Reading {
+        scores: names().map(score).collect(),
+        second_opinion: false,
+    }
 }
 
-#[test]
-fn only_a_good_photograph_with_nothing_referable_clears_an_eye() {
-    for quality in [
+fn verdict(quality: Quality, positive: &[&str]) -> Verdict {
+    Verdict::new(quality, &reading(positive))
+}
+
+/// Every quality with every set of positive outputs.
+fn every_case() -> impl Iterator<Item = (Quality, Vec<&'static str>)> {
+    let qualities = [
         Quality::Good,
         Quality::Degraded(Defect::Blurred),
         Quality::Unusable(Defect::TooDark),
-    ] {
-        for chosen in 0..1 << names().count() {
-            let positive: Vec<_> = names()
-                .enumerate()
-                .filter(|(bit, _)| chosen >> bit & 1 == 1)
-                .map(|(_, name)| name)
-                .collect();
-            let verdict = verdict(quality, &positive);
-            let is_clear =
-                quality == Quality::Good && matches!(positive[..], ["disc"] | ["dr", "disc"]);
+    ];
+    (0..1 << names().count()).flat_map(move |chosen| {
+        let positive = names()
+            .enumerate()
+            .filter(|(bit, _)| chosen >> bit & 1 == 1);
+        let positive: Vec<_> = positive.map(|(_, name)| name).collect();
+        qualities.map(|quality| (quality, positive.clone()))
+    })
+}
+
+#[test]
+fn only_a_good_photograph_of_disc_and_macula_with_nothing_referable_clears_an_eye() {
+    for (quality, positive) in every_case() {
+        let verdict = verdict(quality, &positive);
+        let has = |name| positive.contains(&name);
+        let is_unusable = matches!(quality, Quality::Unusable(_)) || has("not_retina");
+        let shows_disease = has("glaucoma") && has("disc")
+            || ["referable_dr", "severe_dr", "cataract", "amd", "other"]
+                .into_iter()
+                .any(has);
+        let is_good = quality == Quality::Good && !has("unclear") && !is_unusable;
+        let expected = if shows_disease && !is_unusable {
+            Decision::Refer
+        } else if is_good && has("disc") && has("macula") {
+            Decision::NoReferral
+        } else {
+            Decision::Retake
+        };
+        assert_eq!(verdict.decision, expected, "{quality:?} {positive:?}");
+        assert_eq!(verdict.findings.is_none(), is_unusable);
+        assert_eq!(verdict.urgency.is_some(), expected == Decision::Refer);
+        // Two such photographs clear an eye, so neither defect may stand for any other fault.
+        for (defect, lacking, shown) in [
+            (Defect::DiscNotInView, "disc", "macula"),
+            (Defect::MaculaNotInView, "macula", "disc"),
+        ] {
             assert_eq!(
-                verdict.decision == Decision::NoReferral,
-                is_clear,
+                verdict.defect == Some(defect),
+                is_good && !has(lacking) && has(shown),
                 "{quality:?} {positive:?}"
-            );
-            let is_unusable =
-                matches!(quality, Quality::Unusable(_)) || positive.contains(&"not_retina");
-            assert_eq!(verdict.findings.is_none(), is_unusable);
-            assert!(!is_unusable || verdict.decision == Decision::Retake);
-            assert_eq!(
-                verdict.urgency.is_some(),
-                verdict.decision == Decision::Refer
             );
         }
     }
 }
 
 #[test]
+fn a_pack_without_the_macula_decides_as_if_it_were_always_seen() {
+    for (quality, positive) in every_case().filter(|case| case.1.contains(&"macula")) {
+        let mut older = reading(&positive);
+        older.scores.remove("macula");
+        assert_eq!(Verdict::new(quality, &older), verdict(quality, &positive));
+    }
+}
+
+#[test]
+fn a_hidden_macula_cannot_rule_out_its_disease_but_can_show_it() {
+    let amd = |verdict: Verdict| verdict.findings.unwrap()[&Finding::Amd].map(|amd| amd.positive);
+    let quiet = verdict(Quality::Good, &["disc"]);
+    assert!(quiet.reason.contains("look straight into the lens"));
+    assert_eq!(amd(quiet), None);
+    let diseased = verdict(Quality::Good, &["amd", "disc"]);
+    assert_eq!(
+        diseased.reason,
+        "signs of macular degeneration; the macula is not in clear view"
+    );
+    assert_eq!(amd(diseased), Some(true));
+    assert_eq!(
+        verdict(Quality::Good, &[]).defect,
+        Some(Defect::TooLittleRetina)
+    );
+}
+
+#[test]
+fn two_photographs_clear_an_eye_only_if_each_shows_what_the_other_lacks() {
+    let photograph = |quality, positive: &[&str]| {
+        let verdict = verdict(quality, positive);
+        (verdict.decision, verdict.defect)
+    };
+    let [whole, disc, macula, neither, diseased] = [
+        &["disc", "macula"][..],
+        &["disc"],
+        &["macula"],
+        &[],
+        &["glaucoma", "disc"],
+    ]
+    .map(|positive| photograph(Quality::Good, positive));
+    let blurred_disc = photograph(Quality::Degraded(Defect::Blurred), &["disc"]);
+    let error = (Decision::Error, None);
+    for (photographs, is_cleared) in [
+        (&[whole][..], true),
+        (&[error, whole, neither], true),
+        (&[disc, macula], true),
+        (&[macula, neither, disc], true),
+        (&[], false),
+        (&[error], false),
+        (&[disc, disc], false),
+        (&[macula, neither], false),
+        (&[macula, blurred_disc], false),
+        (&[macula, diseased], false),
+        (&[whole, diseased], false),
+    ] {
+        assert_eq!(
+            clears_eye(photographs.to_vec()),
+            is_cleared,
+            "{photographs:?}"
+        );
+    }
+}
+
+#[test]
+fn a_picture_with_an_optic_disc_is_a_retina_unless_that_is_unlikely() {
+    let decision = |probability, also: &[&str]| {
+        let mut reading = reading(&[&["referable_dr", "not_retina"], also].concat());
+        reading.scores.get_mut("not_retina").unwrap().probability = probability;
+        Verdict::new(Quality::Good, &reading).decision
+    };
+    assert_eq!(decision(0.4, &["disc"]), Decision::Refer);
+    assert_eq!(decision(0.6, &["disc"]), Decision::Retake);
+    assert_eq!(decision(0.01, &["macula"]), Decision::Retake);
+}
+
+#[test]
 fn a_degraded_photograph_that_shows_disease_is_referred() {
     let verdict = verdict(
         Quality::Degraded(Defect::Blurred),
-        &["cataract", "unclear", "disc"],
+        &["cataract", "unclear", "disc", "macula"],
     );
     assert_eq!(
         (verdict.decision, verdict.urgency),
@@ -84,7 +182,7 @@ fn a_degraded_photograph_that_shows_disease_is_referred() {
 
 #[test]
 fn severe_retinopathy_is_urgent_and_implies_the_milder_grades() {
-    let verdict = verdict(Quality::Good, &["severe_dr", "amd", "disc"]);
+    let verdict = verdict(Quality::Good, &["severe_dr", "amd", "disc", "macula"]);
     assert_eq!(verdict.urgency, Some(Urgency::Urgent));
     assert_eq!(
         verdict.reason,
@@ -96,7 +194,7 @@ fn severe_retinopathy_is_urgent_and_implies_the_milder_grades() {
 #[test]
 fn mild_retinopathy_only_advises_a_yearly_check() {
     assert!(
-        verdict(Quality::Good, &["dr", "disc"])
+        verdict(Quality::Good, &["dr", "disc", "macula"])
             .reason
             .ends_with("check again in a year")
     );
@@ -104,7 +202,7 @@ fn mild_retinopathy_only_advises_a_yearly_check() {
 
 #[test]
 fn glaucoma_is_not_reported_without_the_disc() {
-    let verdict = verdict(Quality::Good, &["glaucoma", "amd"]);
+    let verdict = verdict(Quality::Good, &["glaucoma", "amd", "macula"]);
     assert_eq!(verdict.findings.unwrap()[&Finding::Glaucoma], None);
     assert!(
         verdict

@@ -12,7 +12,7 @@ use crate::harness::SAMPLE;
 /// These packs are never to be written again. Each finds `amd` in any photograph.
 #[test]
 fn packs_of_earlier_formats_still_screen() {
-    for format in [1, 2] {
+    for format in [1, 2, 3] {
         let path = format!(
             "{}/tests/screen/data/format-{format}.fovea",
             env!("CARGO_MANIFEST_DIR")

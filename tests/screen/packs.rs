@@ -68,8 +68,8 @@ fn an_unsound_pack_is_refused_by_name() {
         (std::fs::read(SAMPLE).unwrap(), "not a pack"),
         (Vec::new(), "not a pack"),
         (
-            changed(|manifest| manifest.format = 4),
-            "has format 4, newer than",
+            changed(|manifest| manifest.format = 5),
+            "has format 5, newer than",
         ),
         (
             changed(|manifest| *manifest.thresholds.get_mut("amd").unwrap() = 1.5),

@@ -30,7 +30,7 @@ pub enum LanguageError {
     Phrases(Vec<String>),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(
     untagged,
     expecting = "expected \"text\" or { text = \"text\", bitmap = \"file.png\" }"
@@ -68,6 +68,12 @@ impl Language {
 
     fn parse(toml: &str, folder: &Path) -> Result<Self, LanguageError> {
         let mut entries: BTreeMap<String, Entry> = toml::from_str(toml)?;
+        // A file that is older than this phrase gives the nearest advice in its own language.
+        if let Some(nearest) = entries.get(&word(Phrase::Unclear)).cloned() {
+            entries
+                .entry(word(Phrase::MaculaNotInView))
+                .or_insert(nearest);
+        }
         let (mut phrases, mut faults) = (BTreeMap::new(), Vec::new());
         for &(phrase, room) in Phrase::ALL {
             let entry = entries.remove(&word(phrase)).ok_or("is missing".to_owned());
@@ -162,6 +168,15 @@ mod tests {
                 .text(Phrase::Refer),
             "Éőñçł"
         );
+    }
+
+    #[test]
+    fn a_file_without_the_macula_phrase_still_loads() {
+        let older = ENGLISH.replace("\nmacula_not_in_view", "\n#");
+        let language = Language::parse(&older, Path::new("")).unwrap();
+        let advice = language.text(Phrase::MaculaNotInView);
+        assert_eq!(advice, language.text(Phrase::Unclear));
+        assert_ne!(advice, Language::english().text(Phrase::MaculaNotInView));
     }
 
     #[test]

@@ -44,6 +44,7 @@ phrases! {
     Line: ScreeningAid TakePhoto NowRight NowLeft WhichEye PressSelect CheckYearly DiabeticEye
         Glaucoma Cataract Macula OtherDisease NotExamined WorkersChoice NotFundus TooDark TooBright
         Blurred TooLittleRetina TooFewPixels Unclear DiscNotInView Damaged Reconnect CallForHelp,
+    Line: MaculaNotInView,
     Line: PhotoWaiting MoreResults AlreadyScreened GreySkipped OpinionAgrees OpinionDiffers ReferralStands
         NoOpinion DayClosed DoNotPull BadId IdInUse NotNow,
     Count: Today CountRefer CountNoReferral CountIncomplete,

@@ -241,6 +241,7 @@ fn advice(answer: &Answer) -> Phrase {
         Some(Defect::TooFewPixels) => Phrase::TooFewPixels,
         Some(Defect::Unclear) => Phrase::Unclear,
         Some(Defect::DiscNotInView) => Phrase::DiscNotInView,
+        Some(Defect::MaculaNotInView) => Phrase::MaculaNotInView,
     }
 }
 
