@@ -81,10 +81,22 @@ impl Network {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    /// The share of healthy eyes that get `no_referral`, each source counting equally.
+    /// The share of healthy people who are cleared in both eyes, on the worst source.
     pub healthy_cleared: f64,
     /// The share of healthy eyes' photographs that the network may call unclear.
     pub healthy_unclear: f64,
+    /// The share of photographs graded `good` that may be retaken.
+    #[serde(
+        default = "crate::tune::goal::good_retaken",
+        deserialize_with = "crate::tune::goal::share"
+    )]
+    pub good_retaken: f64,
+    /// The share of urgent eyes that must have severe or proliferative retinopathy.
+    #[serde(
+        default = "crate::tune::goal::urgent_severe",
+        deserialize_with = "crate::tune::goal::share"
+    )]
+    pub urgent_severe: f64,
     /// How much a missed case of each finding counts; 1 if it is not listed.
     #[serde(default)]
     pub miss_cost: BTreeMap<String, f64>,

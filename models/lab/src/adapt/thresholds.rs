@@ -1,13 +1,13 @@
 //! New thresholds for the refitted outputs, and for no others.
 
 use fovea::Opinion;
-use fovea::model::{Manifest, probability};
+use fovea::model::{Manifest, Signal};
 use fovea::triage::Finding;
 
 use super::Goal;
 use crate::labels::Photograph;
 use crate::scored::Scored;
-use crate::tune::{RANGE, lowest, mean, prior, weighted};
+use crate::tune::{self, RANGE, lowest, mean, prior, set, weighted};
 
 /// `before` holds the photographs as `original` scores them, and `after` as `manifest` does.
 pub(super) fn choose(
@@ -20,11 +20,6 @@ pub(super) fn choose(
     let reports = |manifest: &Manifest, scored: &Scored, classes: &[&String]| {
         let scores = scored.reading(manifest, Opinion::WhenUnsure).scores;
         classes.iter().any(|&class| scores[class].positive)
-    };
-    let set = |manifest: &mut Manifest, class: &String, odds: f32| {
-        manifest
-            .thresholds
-            .insert(class.clone(), probability(odds.clamp(-RANGE, RANGE)));
     };
 
     // Together and by one likelihood ratio, as in training.
@@ -55,6 +50,11 @@ pub(super) fn choose(
                     <= 1.0 - goal.specificity
         },
     );
+
+    // The shared ratio would call most moderate retinopathy urgent.
+    if classes.iter().any(|class| class == Signal::SevereDr.name()) {
+        tune::urgent::choose(manifest, tune::goal::urgent_severe(), after);
+    }
 
     // Specificity is never bought by taking a finding's sensitivity under the goal.
     for class in classes {

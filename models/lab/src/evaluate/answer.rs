@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fovea::model::{Manifest, Reading, Signal};
+use fovea::quality::Defect;
 use fovea::triage::{Decision, Finding, Score, Urgency, Verdict};
 use fovea::{Opinion, Screener};
 use rayon::prelude::*;
@@ -20,6 +21,8 @@ pub struct Answer<'a> {
     pub decision: Decision,
     /// How soon, for a referral.
     pub urgency: Option<Urgency>,
+    /// What is wrong with the photograph.
+    pub defect: Option<Defect>,
     /// Whether the second network had a say.
     pub second_opinion: bool,
     /// The score of each output that was assessed.
@@ -83,10 +86,16 @@ impl<'a> Answer<'a> {
             photograph,
             decision: verdict.decision,
             urgency: verdict.urgency,
+            defect: verdict.defect,
             second_opinion,
             scores,
             is_research: manifest.is_research(),
         }
+    }
+
+    /// Whether it is an urgent referral.
+    pub fn is_urgent(&self) -> bool {
+        self.urgency == Some(Urgency::Urgent)
     }
 
     /// Whether a class was reported or ruled out. A retake or an error does neither.

@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::answer::{Answer, by_patient, by_source};
 use super::figures::TopClass;
+use super::people::People;
+use super::subject::Subject;
 use crate::metrics::{self, Estimate};
 use crate::table::{Table, decimal, p_value, percent, plain};
 
@@ -27,6 +29,9 @@ pub struct Comparison {
 pub struct Pairing {
     /// Its name.
     pub name: String,
+    /// The first's and the second's figures by person, if both are screening packs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub people: Option<[People; 2]>,
     /// Each class's AUROC.
     pub auroc: Vec<Ranking>,
     /// Each share of right answers.
@@ -48,9 +53,9 @@ pub struct Ranking {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
-    /// Right answers in eyes with the finding; for the decision, diseased eyes referred.
+    /// Right answers in eyes with the finding; for the decision, diseased eyes or people referred.
     Sensitivity,
-    /// Right answers in eyes without it; for the decision, healthy eyes cleared.
+    /// Right answers in eyes without it; for the decision, healthy eyes or people cleared.
     Specificity,
     /// Right answers in all eyes.
     Accuracy,
@@ -89,9 +94,12 @@ impl Comparison {
 impl Pairing {
     /// Compares the answers about `classes`, and the decisions or a research pack's likeliest class.
     pub fn new(name: String, classes: &[String], pairs: &[Pair]) -> Self {
-        let mut shares = Vec::new();
+        let is_research = pairs.iter().flatten().any(|answer| answer.is_research);
+        let people = (!is_research)
+            .then(|| [0, 1].map(|side| Subject::people(pairs.iter().map(|pair| pair[side]))));
+        let mut shares = people.as_ref().map(Share::by_person).unwrap_or_default();
         let mut add = |finding: &str, measure, is_right: &dyn Fn(&Answer) -> Option<bool>| {
-            shares.extend(Share::new(finding, measure, pairs, is_right));
+            shares.extend(Share::by_photograph(finding, measure, pairs, is_right));
         };
         for class in classes {
             add(class, Measure::Sensitivity, &|answer| {
@@ -101,7 +109,7 @@ impl Pairing {
                 answer.is_right_about(class, false)
             });
         }
-        if pairs.iter().flatten().any(|answer| answer.is_research) {
+        if is_research {
             add("likeliest class", Measure::Accuracy, &|answer| {
                 TopClass::case(classes, answer).map(|[truth, given]| truth == given)
             });
@@ -141,6 +149,7 @@ impl Pairing {
             .filter_map(|class| Ranking::new(class, pairs));
         Self {
             name,
+            people: people.map(|sides| sides.map(|people| People::new(&people))),
             auroc: auroc.collect(),
             shares,
         }
@@ -170,8 +179,33 @@ impl Ranking {
 }
 
 impl Share {
-    /// The test counts patients, since it needs independent cases and a person's eyes are alike.
-    fn new(
+    /// Sick people referred and healthy people cleared.
+    fn by_person([first, second]: &[Vec<Subject>; 2]) -> Vec<Self> {
+        let share = |measure, among: &dyn Fn(&Subject) -> bool, right| {
+            let people = first.iter().zip(second).filter(|(person, _)| among(person));
+            let case = |(first, second): (&Subject, &Subject)| {
+                vec![[first, second].map(|person| person.decision() == right)]
+            };
+            Self::new(
+                "decision, by person",
+                measure,
+                &Vec::from_iter(people.map(case)),
+            )
+        };
+        let sick = share(
+            Measure::Sensitivity,
+            &|person| person.is_sick(),
+            Decision::Refer,
+        );
+        let healthy = share(
+            Measure::Specificity,
+            &|person| person.is_healthy(),
+            Decision::NoReferral,
+        );
+        sick.into_iter().chain(healthy).collect()
+    }
+
+    fn by_photograph(
         finding: &str,
         measure: Measure,
         pairs: &[Pair],
@@ -179,8 +213,13 @@ impl Share {
     ) -> Option<Self> {
         let case = |[first, second]: &Pair| Some([is_right(first)?, is_right(second)?]);
         let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, case(pair))));
+        Self::new(finding, measure, &patients)
+    }
+
+    /// The test counts patients, since it needs independent cases and a person's eyes are alike.
+    fn new(finding: &str, measure: Measure, patients: &[Vec<[bool; 2]>]) -> Option<Self> {
         let share = |side: usize| metrics::share(patients.iter().flatten().map(|case| case[side]));
-        let better_for = metrics::better_for(&patients);
+        let better_for = metrics::better_for(patients);
         Some(Self {
             finding: finding.into(),
             measure,
@@ -229,10 +268,14 @@ impl Display for Comparison {
                 ]);
             }
         }
+        let people = People::table(self.groups.iter().flat_map(|group| {
+            let sides = ["A", "B"].into_iter().zip(group.people.iter().flatten());
+            sides.map(|(side, people)| (format!("{}, {side}", group.name), people))
+        }));
         let [first, second] = self.models.each_ref().map(|model| plain(model));
         write!(
             f,
-            "A is {first}, and B is {second}. Intervals are 95%.\n{rankings}{shares}"
+            "A is {first}, and B is {second}. Intervals are 95%.\n{people}{rankings}{shares}"
         )
     }
 }

@@ -1,11 +1,13 @@
 //! The figures for one group of photographs.
 
 use fovea::model::{Manifest, Signal};
-use fovea::triage::{Decision, Urgency};
+use fovea::triage::{Decision, Finding};
 use serde::{Serialize, Serializer};
 
 use super::answer::{Answer, classes};
 use super::figures::{FindingFigures, TopClass};
+use super::people::{Eyes, People};
+use super::subject::Subject;
 use crate::labels::{Grade, Photograph};
 use crate::metrics::{self, Estimate};
 
@@ -14,6 +16,12 @@ use crate::metrics::{self, Estimate};
 pub struct Group {
     /// The source, the split and any part.
     pub name: String,
+    /// How a screening pack did by person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub people: Option<People>,
+    /// How it did by eye, where eyes have several photographs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub eyes: Option<Eyes>,
     /// How each finding, or a research pack's class, did where it has labels.
     #[serde(serialize_with = "as_object")]
     pub findings: Vec<(String, FindingFigures)>,
@@ -36,8 +44,11 @@ impl Group {
     pub fn new(name: String, manifest: &Manifest, answers: &[&Answer]) -> Self {
         let classes = classes(manifest);
         let figures = |class: &String| Some((class.clone(), FindingFigures::new(class, answers)?));
+        let people = (!manifest.is_research()).then(|| Subject::people(answers.iter().copied()));
         Self {
             name,
+            people: people.as_deref().map(People::new),
+            eyes: people.as_deref().and_then(Eyes::new),
             findings: classes.iter().filter_map(figures).collect(),
             decisions: decisions(answers),
             top_class: manifest
@@ -62,7 +73,10 @@ fn decisions(answers: &[&Answer]) -> Vec<(&'static str, Option<Estimate>)> {
     let severe = |label| {
         move |photograph: &Photograph| photograph.label(Signal::SevereDr.name()) == Some(label)
     };
-    let is_urgent = |answer: &Answer| answer.urgency == Some(Urgency::Urgent);
+    let is_moderate = |photograph: &Photograph| {
+        photograph.label(Finding::ReferableDr.name()) == Some(true) && severe(false)(photograph)
+    };
+    let is_urgent = |answer: &Answer| answer.is_urgent();
     vec![
         (
             "diseased eyes referred",
@@ -92,5 +106,6 @@ fn decisions(answers: &[&Answer]) -> Vec<(&'static str, Option<Estimate>)> {
             "second opinion",
             share(&|_| true, &|answer| answer.second_opinion),
         ),
+        ("moderate DR urgent", share(&is_moderate, &is_urgent)),
     ]
 }

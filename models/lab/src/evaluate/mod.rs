@@ -9,6 +9,8 @@ mod figures;
 mod group;
 mod mistake;
 mod page;
+mod people;
+mod subject;
 mod text;
 
 use fovea::Screener;
@@ -24,6 +26,8 @@ pub use fidelity::Fidelity;
 pub use figures::{Calls, FindingFigures, TopClass};
 pub use group::Group;
 pub use mistake::Mistake;
+pub use people::{Eyes, People};
+pub(crate) use subject::Subject;
 
 /// A pack's figures. Nothing is pooled across sources, which would reward recognising the camera.
 #[derive(Debug, Serialize)]

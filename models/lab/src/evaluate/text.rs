@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Fidelity, FindingFigures, Group, Report, TopClass};
+use super::{Eyes, Fidelity, FindingFigures, Group, People, Report, TopClass};
 use crate::table::{Table, decimal, percent, plain};
 
 impl Display for Report {
@@ -25,7 +25,10 @@ impl Display for Report {
 
 impl Report {
     pub(super) fn tables(&self, groups: &[Group]) -> Vec<Table> {
+        let named = || groups.iter().map(|group| (group.name.clone(), group));
         vec![
+            People::table(named().filter_map(|(name, group)| Some((name, group.people.as_ref()?)))),
+            Eyes::table(named().filter_map(|(name, group)| Some((name, group.eyes.as_ref()?)))),
             findings(
                 groups,
                 &["AUROC", "sensitivity, %", "specificity, %"],
