@@ -1,7 +1,7 @@
 //! A recipe: everything that decides what a pack will be.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fovea::preprocess::Preprocessing;
@@ -37,6 +37,15 @@ pub struct Data {
     /// Sources whose `eye` column is not trusted.
     #[serde(default)]
     pub ignore_eye_of: Vec<String>,
+    /// Sources that are drawn and weighed as part of another, whose cameras they share.
+    #[serde(default)]
+    pub same_cameras: BTreeMap<String, String>,
+    /// By source, the findings that it does not grade and that few of its people have.
+    #[serde(default)]
+    pub rare_in: BTreeMap<String, Vec<String>>,
+    /// Readable copies with a worse exposure or focus, as a share of the real photographs.
+    #[serde(default)]
+    pub marred_share: f32,
     /// Unreadable copies to add, as a share of the real photographs.
     pub spoiled_share: f32,
     /// Drawn pictures of no retina to add, as a share of the real photographs.
@@ -57,6 +66,8 @@ pub struct Network {
     /// Whether the device also shows it a close-up of the optic disc, for glaucoma.
     #[serde(default)]
     pub close_look: bool,
+    /// The float weights of an earlier run to start from. The recipe gives it from its own folder.
+    pub start_from: Option<PathBuf>,
     /// The trainer's settings, which the trainer checks.
     pub training: toml::Table,
     /// Further rounds, each from the last one's weights, with the settings that differ from it.
@@ -74,6 +85,12 @@ impl Network {
             rounds.push(settings);
         }
         rounds
+    }
+
+    /// Whether it needs pictures: stored weights with `epochs = 0` are packed as they are.
+    pub fn learns(&self) -> bool {
+        let is_idle = |round: &toml::Table| round.get("epochs") == Some(&0.into());
+        !self.rounds().iter().all(is_idle)
     }
 }
 
@@ -95,7 +112,14 @@ pub struct Decision {
 impl Recipe {
     /// Reads and checks a recipe.
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || toml::from_str::<Self>(&std::fs::read_to_string(path)?)?.checked();
+        let read = || {
+            let mut recipe: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
+            let networks = recipe.teacher.iter_mut().chain(&mut recipe.networks);
+            for weights in networks.filter_map(|network| network.start_from.as_mut()) {
+                *weights = path.with_file_name(&weights);
+            }
+            recipe.checked()
+        };
         read().with_context(|| format!("cannot use the recipe {}", path.display()))
     }
 
@@ -131,6 +155,7 @@ impl Recipe {
             self.decision.healthy_cleared,
             self.decision.healthy_unclear,
             self.data.spoiled_share.into(),
+            self.data.marred_share.into(),
             self.data.drawn_share.into(),
         ];
         ensure!(
@@ -141,6 +166,12 @@ impl Recipe {
             self.data.calibration_photographs > 0,
             "calibration_photographs must be at least 1"
         );
+        for name in self.data.rare_in.values().flatten() {
+            ensure!(
+                self.outputs.contains_key(name),
+                "rare_in names {name}, which is no output"
+            );
+        }
         for (name, &cost) in &self.decision.miss_cost {
             ensure!(
                 self.outputs.contains_key(name) && cost > 0.0,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::labels::{Photograph, Split};
-use crate::recipe::Recipe;
+use crate::recipe::{Network, Recipe};
 use crate::trainer::{Python, Trainer, is_trained};
 use crate::{prepare, work};
 
@@ -36,8 +36,9 @@ pub fn networks(recipe: &Recipe, training: &[&Photograph], python: Python) -> Re
     let settings = (
         &recipe.preprocess,
         &data.ignore_eye_of,
-        data.spoiled_share,
-        data.drawn_share,
+        &data.same_cameras,
+        &data.rare_in,
+        [data.marred_share, data.spoiled_share, data.drawn_share],
     );
     let pictures = work::folder(python.work, "pictures", &(settings, rows))?;
 
@@ -58,7 +59,10 @@ pub fn networks(recipe: &Recipe, training: &[&Photograph], python: Python) -> Re
         .filter_map(|own| own.last().cloned())
         .collect();
     if !finished.iter().all(|folder| is_trained(folder)) {
-        prepare::write(recipe, training, &pictures)?;
+        let mut networks = recipe.teacher.iter().chain(&recipe.networks);
+        if networks.any(Network::learns) {
+            prepare::write(recipe, training, &pictures)?;
+        }
         let in_order = teacher_rounds.iter().chain(rounds.iter().flatten());
         let untrained: Vec<_> = in_order.filter(|folder| !is_trained(folder)).collect();
         python.run("fovea_train", &untrained)?;

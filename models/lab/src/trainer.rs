@@ -15,12 +15,14 @@ pub const PIXEL_MEAN: f32 = 128.0;
 pub const PIXEL_STD: f32 = 64.0;
 /// The trained network, in its folder.
 pub const ONNX: &str = "network.onnx";
+/// Its float weights, from which another run can start.
+const WEIGHTS: &str = "weights.safetensors";
 
 macro_rules! sources {
     ($($path:literal),*) => { [$(($path, include_str!(concat!("../train/", $path)))),*] };
 }
 
-const SOURCES: [(&str, &str); 16] = sources![
+const SOURCES: [(&str, &str); 19] = sources![
     "pyproject.toml",
     "fovea_train/__init__.py",
     "fovea_train/__main__.py",
@@ -32,9 +34,12 @@ const SOURCES: [(&str, &str); 16] = sources![
     "fovea_train/framing.py",
     "fovea_train/job.py",
     "fovea_train/layers.py",
+    "fovea_train/lens.py",
     "fovea_train/lesions.py",
     "fovea_train/lesson.py",
+    "fovea_train/losses.py",
     "fovea_train/network.py",
+    "fovea_train/objective.py",
     "fovea_train/pictures.py",
     "fovea_train/precision.py"
 ];
@@ -56,6 +61,9 @@ impl Trainer<'_> {
         // Relative, so that the folder can move to a faster machine and back.
         let sibling = |folder: &Path| Path::new("..").join(folder.file_name().unwrap_or_default());
         let mut folders: Vec<PathBuf> = Vec::new();
+        let stored = network.start_from.as_deref().map(|file| self.keep(file));
+        let mut start = stored.transpose()?;
+        let is_shipped = self.recipe.networks.iter().any(|it| std::ptr::eq(it, network));
         for training in network.rounds() {
             let job = json!({
                 "architecture": network.name,
@@ -66,13 +74,24 @@ impl Trainer<'_> {
                 "pixel_std": PIXEL_STD,
                 "pictures": sibling(self.pictures),
                 "teacher": teacher.map(|folder| sibling(folder)),
-                "earlier_round": folders.last().map(|folder| sibling(folder)),
+                "is_shipped": is_shipped,
+                "start_from": start.map(|folder| sibling(&folder).join(WEIGHTS)),
             });
             let folder = work::folder(self.work, &network.name, &job)?;
             work::write(&folder.join("job.json"), &serde_json::to_vec_pretty(&job)?)?;
+            start = Some(folder.clone());
             folders.push(folder);
         }
         Ok(folders)
+    }
+
+    /// Copies stored weights into a folder named for their content.
+    fn keep(&self, file: &Path) -> Result<PathBuf> {
+        let weights = std::fs::read(file)
+            .with_context(|| format!("cannot read the weights {}", file.display()))?;
+        let folder = work::folder(self.work, "start", &blake3::hash(&weights).to_string())?;
+        work::cached(&folder.join(WEIGHTS), || Ok(weights))?;
+        Ok(folder)
     }
 }
 

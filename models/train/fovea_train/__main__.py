@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from .files import export
 from .fit import fit
 from .job import Job
@@ -13,12 +15,18 @@ def main() -> None:
     # All are read first, so that a mistake in the last does not wait for hours of training.
     try:
         jobs = [Job.read(Path(folder)) for folder in sys.argv[1:]]
-    except (TypeError, ValueError) as error:
+        for job in jobs:
+            if job.start_from and job.start_from.exists():
+                Network.untrained(job)
+    except (SafetensorError, TypeError, ValueError) as error:
         sys.exit(f"the recipe's training settings are wrong: {error}")
     for job in jobs:
-        if not job.weights_file.exists():
+        if not job.training.epochs:
+            Network.untrained(job).store(job)
+        elif not job.weights_file.exists():
             fit(job)
-        export(Network.trained(job), (3, job.size, job.size), ["logits", "maps"], job.folder)
+        if job.is_shipped:
+            export(Network.trained(job), (3, job.size, job.size), ["logits", "maps"], job.folder)
 
 
 if __name__ == "__main__":

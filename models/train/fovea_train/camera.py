@@ -4,14 +4,13 @@ None of it is strong enough to hide a finding, so the labels stay as they are.
 """
 
 import math
-from collections.abc import Callable
 from functools import reduce
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .draws import chance, factor, smooth_field, uniform
+from .draws import chance, factor, smooth_field, sometimes, uniform
 
 
 def imitate(signal: Tensor, background: float, lighting: float) -> Tensor:
@@ -21,18 +20,13 @@ def imitate(signal: Tensor, background: float, lighting: float) -> Tensor:
     removed the lighting. `lighting` scales the changes that such preprocessing would undo.
     """
     signal = colour(sharpness(signal)).mul_(1 + uniform(signal, 0, 0.35) * smooth_field(signal, 4))
-    pixels = light(signal.add_(background).clamp_(1e-4, 1), lighting)
-    pixels = sometimes(0.25, dust, pixels)
-    pixels = sometimes(0.6, noise, pixels)
+    return light(signal.add_(background).clamp_(1e-4, 1), lighting)
+
+
+def record(pixels: Tensor) -> Tensor:
+    """What the sensor and the file add."""
+    pixels = sometimes(0.5, noise, pixels)
     return sometimes(0.3, compress, pixels).clamp_(0, 1)
-
-
-def sometimes(probability: float, change: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
-    """Changes some of the pictures in place, and spends nothing on the others."""
-    chosen = chance(pixels, probability).flatten()
-    if chosen.any():
-        pixels[chosen] = change(pixels[chosen])
-    return pixels
 
 
 def sharpness(pixels: Tensor) -> Tensor:
@@ -78,22 +72,12 @@ def light(pixels: Tensor, strength: float) -> Tensor:
     return sometimes(0.4, haze, pixels.log().mul_(gamma).exp_())
 
 
-def dust(pixels: Tensor) -> Tensor:
-    """Soft colourless spots on the lens, which must not be taken for lesions."""
-    axis = torch.linspace(0, 1, pixels.shape[-1], device=pixels.device)
-    radius = uniform(pixels, 0.008, 0.03, 3)
-    # The floor keeps the tails from becoming subnormal, which a CPU is slow at.
-    across, down = (
-        (-(((axis - uniform(pixels, 0.2, 0.8, 3)) / radius) ** 2)).clamp(min=-20).exp()
-        for _ in range(2)
-    )
-    return pixels + (uniform(pixels, -0.08, 0.1, 3) * down).permute(0, 2, 3, 1) @ across.transpose(
-        1, 2
-    )
-
-
 def noise(pixels: Tensor) -> Tensor:
-    return pixels + uniform(pixels, 0.05, 0.15) ** 2 * torch.randn_like(pixels)
+    """Fine, or in the clumps that a small sensor's colour filter and an enlargement leave."""
+    coarse = torch.randn_like(pixels[..., ::2, ::2])
+    coarse = functional.interpolate(coarse, pixels.shape[2:], mode="bilinear")
+    grain = torch.lerp(torch.randn_like(pixels), coarse, uniform(pixels, 0, 1))
+    return pixels + uniform(pixels, 0.05, 0.21) ** 2 * grain
 
 
 def compress(pixels: Tensor) -> Tensor:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 STEPS_IN_A_CURVE_POINT = 50
@@ -15,6 +17,22 @@ def save(state: dict, path: Path) -> None:
     partial = path.with_suffix(".partial")
     torch.save(state, partial)
     partial.replace(path)
+
+
+def save_weights(network: nn.Module, about: str, path: Path) -> None:
+    """In half precision, but for the few biases and statistics, which may be very small."""
+    state = {
+        name: (tensor.half() if tensor.ndim > 1 else tensor).contiguous()
+        for name, tensor in network.state_dict().items()
+    }
+    partial = path.with_suffix(".partial")
+    save_file(state, partial, {"about": about})
+    partial.replace(path)
+
+
+def load_weights(path: Path) -> tuple[dict[str, Tensor], str | None]:
+    with safe_open(path, "pt") as file:
+        return load_file(path), (file.metadata() or {}).get("about")
 
 
 def write_curve(folder: Path, losses: Tensor, epoch_steps: int) -> None:

@@ -18,6 +18,8 @@ class Training:
     start_size: int | None = None
     end_size: int | None = None
     learning_rate: float = 5e-4
+    layer_decay: float = 1.0
+    head_rate: float = 1.0
     weight_decay: float = 0.05
     dropout: float = 0.2
     drop_path: float = 0.0
@@ -27,16 +29,18 @@ class Training:
     lighting: float = 1.0
     painted_share: float = 0.0
     teacher_share: float = 0.6
+    feature_weight: float = 0.0
+    spliced_share: float = 0.0
     compile: bool = False
     seed: int = 0
 
     def __post_init__(self) -> None:
         if self.pooling not in ("log_mean_exp", "mean"):
             raise ValueError(f"pooling is {self.pooling!r}, not 'log_mean_exp' or 'mean'")
-        if self.epochs <= 0 or self.batch < 2:
-            raise ValueError("epochs must be above 0, and batch at least 2")
-        if not 0 <= self.painted_share < 1:
-            raise ValueError("painted_share must be from 0 to under 1")
+        if self.epochs < 0 or self.batch < 2:
+            raise ValueError("epochs must be at least 0, and batch at least 2")
+        if not all(0 <= share < 1 for share in (self.painted_share, self.spliced_share)):
+            raise ValueError("painted_share and spliced_share must be from 0 to under 1")
         if any(size and (size < 64 or size % 32) for size in (self.start_size, self.end_size)):
             raise ValueError("start_size and end_size must be multiples of 32, from 64")
 
@@ -54,17 +58,22 @@ class Job:
     pictures: Path
     training: Training
     teacher: "Job | None"
-    earlier_round: "Job | None" = None
+    start_from: Path | None
+    is_shipped: bool
 
     def __post_init__(self) -> None:
         if self.training.painted_share and "dr" not in self.outputs:
             raise ValueError("painted_share needs the output dr")
+        if (self.training.spliced_share or self.training.feature_weight) and not self.teacher:
+            raise ValueError("spliced_share and feature_weight need a teacher")
+        if not (self.training.epochs or self.start_from):
+            raise ValueError("epochs can be 0 only with start_from")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         job = json.loads((folder / "job.json").read_text())
-        for other in ("teacher", "earlier_round"):
-            job[other] = job.get(other) and cls.read(folder / job[other])
+        job["teacher"] = job["teacher"] and cls.read(folder / job["teacher"])
+        job["start_from"] = job["start_from"] and folder / job["start_from"]
         return cls(
             folder=folder,
             pictures=folder / job.pop("pictures"),
@@ -74,4 +83,4 @@ class Job:
 
     @property
     def weights_file(self) -> Path:
-        return self.folder / "weights.pt"
+        return self.folder / "weights.safetensors"

@@ -9,12 +9,10 @@ import math
 import torch
 from torch import Tensor
 
-from .draws import chance, uniform
+from .draws import chance, spots, uniform
 
 # An exudate is bright, and short of blue.
 EXUDATE = (1.0, 1.0, 0.45)
-# Dirt dims each channel by the same share, so the retina's red loses most. Blood spares red.
-SHADOW = (1.9, 1.0, 0.4)
 VISIBLE_OPACITY = 0.5
 
 
@@ -24,9 +22,6 @@ def paint(planes: Tensor, labels: dict[str, Tensor], share: float) -> Tensor:
     Gives N x 1 x H x W, which is 1 where there is now blood.
     """
     painted = torch.zeros_like(planes[:, :1])
-    dirty = chance(planes, share).flatten()
-    if dirty.any():
-        planes[dirty, :3] = with_dirt(*planes[dirty].split(3, 1))
     chosen = (labels["dr"] == 0) & chance(planes, share).flatten()
     if not chosen.any():
         return painted
@@ -51,13 +46,6 @@ def paint(planes: Tensor, labels: dict[str, Tensor], share: float) -> Tensor:
     return painted
 
 
-def with_dirt(pixels: Tensor, field: Tensor) -> Tensor:
-    """Specks as small as the lesions, so that being a dark spot is not enough."""
-    specks = spots(pixels, clusters=6, each=1, radius=(0.002, 0.009), spread=0) * field
-    depth = vessel_colour(pixels, field)[:, 1:2] * uniform(pixels, 0.25, 0.6)
-    return pixels + specks * depth * tint(pixels, SHADOW)
-
-
 def tint(like: Tensor, colour: tuple[float, float, float]) -> Tensor:
     return like.new_tensor(colour).view(3, 1, 1)
 
@@ -68,22 +56,3 @@ def vessel_colour(pixels: Tensor, field: Tensor) -> Tensor:
     middle = (pixels * field)[..., margin:-margin:2, margin:-margin:2].flatten(2)
     darkest = middle[:, 1:2].topk(middle.shape[-1] // 50, largest=False).indices
     return middle.gather(2, darkest.expand(-1, 3, -1)).mean(2)[..., None, None]
-
-
-def spots(
-    like: Tensor, clusters: int, each: int, radius: tuple[float, float], spread: float
-) -> Tensor:
-    """The opacity of one to `clusters` groups of round spots. Lengths are shares of the side."""
-    count = clusters * each
-    axis = torch.linspace(0, 1, like.shape[-1], device=like.device)
-    width = uniform(like, *radius, count)
-
-    def profile() -> Tensor:
-        centre = uniform(like, 0.18, 0.82, clusters).repeat_interleave(each, 1)
-        centre = centre + spread * torch.randn_like(centre)
-        # The floor keeps the tails from becoming subnormal, which a CPU is slow at.
-        return (-(((axis - centre) / width) ** 2) / 2).clamp(min=-20).exp()
-
-    cluster = torch.arange(count, device=like.device).view(1, -1, 1, 1) // each
-    strength = uniform(like, 0.7, 1.4, count) * (cluster <= clusters * uniform(like, 0, 1) ** 2)
-    return (strength * profile()).permute(0, 2, 3, 1) @ profile().transpose(1, 2)

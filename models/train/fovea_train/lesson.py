@@ -1,53 +1,70 @@
-"""One batch as the network sees it, and its loss."""
+"""One batch as the networks see it."""
+
+import math
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from .camera import imitate
+from .camera import imitate, record
+from .draws import chance, smooth_field
 from .framing import reframe
 from .job import Job
+from .lens import soil
 from .lesions import paint
 from .pictures import Pictures
 
-# The teacher's doubts carry more than its verdicts, so both sides are softened.
-TEMPERATURE = 2.0
-# Pooling dilutes a cell of the map, so a lesion must score this much to count for the picture.
-LESION_LOGIT = 3.0
+
+class Lesson(NamedTuple):
+    """The network's input, and what holds of it. What is unknown is NaN."""
+
+    pixels: Tensor
+    # The same view without dirt or noise, for the teacher: its pupil learns to see past them.
+    clean: Tensor
+    labels: Tensor
+    places: Tensor
+    painted: Tensor
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return parts[0] if len(parts) == 1 else cls(*map(torch.cat, zip(*parts, strict=True)))
 
 
-def augment(job: Job, pictures: Pictures, batch: Tensor, size: int) -> tuple[Tensor, ...]:
-    """From prepared bytes to the network's input, the labels that then hold, and any paint."""
-    background = pictures.background
+def augment(job: Job, pictures: Pictures, batch: Tensor, size: int) -> Lesson:
+    background, training = pictures.background, job.training
     planes = pictures.pixels[batch].permute(0, 3, 1, 2).contiguous() / 255
     # Sampling fills with zeros, so the background is taken off for it.
     planes[:, :3] -= background
     named = dict(zip(job.outputs, pictures.labels[batch].T, strict=True))
-    planes, named = reframe(planes, named, pictures.discs[batch], size)
-    share = job.training.painted_share
-    painted = paint(planes, named, share) if share else torch.zeros_like(planes[:, :1])
-    pixels = imitate(planes[:, :3], background, job.training.lighting)
-    pixels = (pixels - background).mul_(planes[:, 3:] > 0.5).add_(background)
-    pixels = pixels.mul_(255 / job.pixel_std).sub_(job.pixel_mean / job.pixel_std)
-    return pixels, torch.stack([*named.values()], 1), painted
+    planes, named, places = reframe(planes, named, pictures.places[batch], size)
+    share = training.painted_share
+    painted = paint(planes, named, share) if share else planes.new_zeros(len(batch), 1, 1, 1)
+    labels = torch.stack([*named.values()], 1)
+    if training.spliced_share:
+        is_spliced = splice(planes, training.spliced_share)
+        labels.masked_fill_(is_spliced[..., 0, 0], math.nan)
+        places.masked_fill_(is_spliced[..., 0], math.nan)
+        painted.masked_fill_(is_spliced, 0)
+    gain = (planes[:, 3:] > 0.5) * (255 / job.pixel_std)
+    outside = (255 * background - job.pixel_mean) / job.pixel_std
+
+    def as_input(pixels: Tensor) -> Tensor:
+        standardised = (pixels - background).mul_(gain).add_(outside)
+        return standardised.contiguous(memory_format=torch.channels_last)
+
+    pixels = imitate(planes[:, :3], background, training.lighting)
+    clean = as_input(pixels) if job.teacher else pixels[:, :0]
+    return Lesson(as_input(record(soil(pixels))), clean, labels, places, painted)
 
 
-def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """The loss of each logit; an unknown label costs nothing."""
-    loss = functional.binary_cross_entropy_with_logits(
-        logits, labels.nan_to_num(), reduction="none"
-    )
-    return loss * ~labels.isnan()
+def splice(planes: Tensor, share: float) -> Tensor:
+    """Gives some pictures patches of their neighbour's retina, and says which.
 
-
-def lesion_loss(dr_map: Tensor, painted: Tensor) -> Tensor:
-    """The loss of each picture's N x 1 x h x w map, over the cells that hold a painted lesion."""
-    cells = functional.adaptive_max_pool2d(painted, dr_map.shape[-1])
-    missed = functional.softplus(LESION_LOGIT - dr_map) * cells
-    return missed.sum((1, 2, 3)) / cells.sum((1, 2, 3)).clamp(min=1)
-
-
-def teacher_loss(logits: Tensor, teacher_logits: Tensor) -> Tensor:
-    """The loss of each logit against the teacher's, which also fills in the unknown labels."""
-    targets = (teacher_logits / TEMPERATURE).sigmoid()
-    return TEMPERATURE**2 * label_loss(logits / TEMPERATURE, targets)
+    A teacher has learnt its photographs' labels, but must think about these: many keep only
+    a few of an eye's lesions, and so lie near the line that its pupil has to learn.
+    """
+    chosen = chance(planes, share)
+    other = planes.roll(1, 0)
+    patches = (8 * smooth_field(planes, 4)).clamp_(0, 1) * chosen * other[:, 3:]
+    planes[:, :3].lerp_(other[:, :3], patches)
+    return chosen

@@ -10,6 +10,8 @@ from torch import Tensor
 from .job import Job
 
 FINDINGS = ("referable_dr", "severe_dr", "glaucoma", "cataract", "amd", "other", "unclear")
+DISEASES = ("dr", "referable_dr", "glaucoma", "cataract", "amd", "other")
+FEWEST_CASES = 10
 
 
 class Pictures:
@@ -25,8 +27,9 @@ class Pictures:
         self.background = self.pixels[0, 0, 0, 0].item() / 255
         labels = [[row["labels"].get(name, math.nan) for name in job.outputs] for row in rows]
         self.labels = torch.tensor(labels, dtype=torch.float32, device=device)
-        self.discs = torch.tensor([row["disc"] or [math.nan] * 2 for row in rows], device=device)
+        self.places = torch.tensor([places(row["landmarks"] or {}) for row in rows], device=device)
         self.repeats = repeats(rows, job.training.balance)
+        self.priors = priors(rows, self.repeats, [*job.outputs]).to(device)
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -41,6 +44,14 @@ class Pictures:
         return shuffled[drawn][torch.randperm(count, generator=generator)].to(self.pixels.device)
 
 
+def places(landmarks: dict) -> list[list[float]]:
+    return [landmarks.get(name) or [math.nan] * 2 for name in ("disc", "fovea")]
+
+
+def shows(row: dict, name: str) -> bool:
+    return bool(row["labels"].get(name, 0) > 0.5)
+
+
 def repeats(rows: list[dict], balance: float) -> Tensor:
     """How often an epoch draws each picture: more for a small source and a rare finding.
 
@@ -48,14 +59,35 @@ def repeats(rows: list[dict], balance: float) -> Tensor:
     """
     real = [row for row in rows if row["source"] is not None]
     sources = Counter(row["source"] for row in real)
-    cases = {name: sum(row["labels"].get(name, 0) for row in real) for name in FINDINGS}
+    cases = {name: sum(shows(row, name) for row in real) for name in FINDINGS}
     common = max(cases.values())
 
     def weight(row: dict) -> float:
-        rarest = min((cases[name] for name in FINDINGS if row["labels"].get(name)), default=None)
+        rarest = min((cases[name] for name in FINDINGS if shows(row, name)), default=None)
         # The cap keeps a few dozen photographs from being learnt by heart.
         rarity = min(2 * common / rarest, 9) if rarest else 1
         return float((rarity / math.sqrt(sources[row["source"]])) ** balance)
 
     mean = sum(map(weight, real)) / len(real)
     return torch.tensor([1 if row["source"] is None else weight(row) / mean for row in rows])
+
+
+def priors(rows: list[dict], drawn: Tensor, outputs: list[str]) -> Tensor:
+    """For each picture and output, how much commoner its source makes the disease, in log-odds.
+
+    The loss adds this to the logit. A network then gains nothing by recognising a hospital's
+    camera and expecting that hospital's patients.
+    """
+    shifts = torch.zeros(len(rows), len(outputs))
+    sources = {row["source"] for row in rows} - {None}
+    members = [torch.tensor([row["source"] == source for row in rows]) for source in sources]
+    for column, name in enumerate(outputs):
+        labels = torch.tensor([row["labels"].get(name, math.nan) for row in rows])
+        sick, well = labels > 0.5, labels <= 0.5
+        mixed = [own for own in members if min(sick[own].sum(), well[own].sum()) >= FEWEST_CASES]
+        if name in DISEASES and mixed:
+            groups = [*mixed, torch.stack(mixed).any(0)]
+            *odds, usual = (drawn[own & sick].sum() / drawn[own & well].sum() for own in groups)
+            for own, ratio in zip(mixed, odds, strict=True):
+                shifts[own, column] = (ratio / usual).log()
+    return shifts

@@ -5,7 +5,7 @@ use image::{Rgb, RgbImage};
 use imageproc::drawing::{draw_filled_ellipse_mut, draw_filled_rect_mut, draw_line_segment_mut};
 use imageproc::rect::Rect;
 
-use super::spoil::{between, blur, paint};
+use super::paint::{between, blur, paint};
 
 pub(super) fn draw(size: u32, rng: &mut Rng) -> RgbImage {
     // Mostly the colours of skin and retina, so that colour alone cannot give the answer.
