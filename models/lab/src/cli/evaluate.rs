@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use fovea::Screener;
 use fovea::model::Pack;
-use fovea_lab::evaluate::{self, Curve, Report};
+use fovea_lab::evaluate::{self, Curve, Report, Spoiled};
 
 use super::options::{Data, UNSEEN};
 use super::output::{self, Format};
@@ -27,6 +27,9 @@ pub struct Args {
     /// Draw this training curve on the page: a CSV file of epoch,loss. May be repeated
     #[arg(long, value_name = "FILE", requires = "html")]
     curve: Vec<PathBuf>,
+    /// Instead, spoil the severe DR and AMD photographs that it refers, and count those then cleared
+    #[arg(long, conflicts_with = "html")]
+    spoiled: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -37,6 +40,11 @@ pub fn run(args: &Args) -> Result<()> {
         output::check(page, &[&args.pack, &args.data.path])?;
     }
     let photographs = args.data.read(&UNSEEN)?;
+    if args.spoiled {
+        return args
+            .format
+            .print(&Spoiled::new(&screener, &Vec::from_iter(&photographs))?);
+    }
     let classes = evaluate::classes(&screener.pack().manifest);
     if !photographs
         .iter()

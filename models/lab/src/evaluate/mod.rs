@@ -10,6 +10,7 @@ mod group;
 mod mistake;
 mod page;
 mod people;
+mod spoiled;
 mod subject;
 mod text;
 
@@ -27,6 +28,7 @@ pub use figures::{Calls, FindingFigures, TopClass};
 pub use group::Group;
 pub use mistake::Mistake;
 pub use people::{Eyes, People};
+pub use spoiled::{Spoiled, SpoiledShares, Spoiling};
 pub(crate) use subject::Subject;
 
 /// A pack's figures. Nothing is pooled across sources, which would reward recognising the camera.

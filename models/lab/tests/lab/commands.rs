@@ -134,6 +134,43 @@ fn compare_counts_patients_and_not_their_photographs() {
 }
 
 #[test]
+fn a_referral_that_a_spoiled_copy_loses_is_counted() {
+    let folder = clinic::folder("amd", 2, |_| (None, "1".into()));
+    // One eye is missed even unspoiled. The other gets a spot in its temporal third, in blue alone
+    // so that it does not rival the disc.
+    let sample = std::fs::read(crate::repository("samples/retina.jpg")).unwrap();
+    let mut spotted = fovea::capture::decode(&sample, 700).unwrap().pixels;
+    for (x, y, pixel) in spotted.enumerate_pixels_mut() {
+        let is_spot = (520..600).contains(&x) && (320..400).contains(&y);
+        pixel[2] = if is_spot { 255 } else { pixel[2].min(110) };
+    }
+    save(&folder.path().join("0.jpg"), &spotted);
+    std::fs::write(folder.path().join("a.fovea"), clinic::pack(0.0)).unwrap();
+    let (report, _) = run(folder.path(), "evaluate a.fovea --data . --spoiled", 0);
+    let rows = report["spoiled"].as_array().unwrap();
+    let amd = |way| {
+        rows.iter()
+            .find(|row| row["way"] == way && row["finding"] == "amd")
+            .unwrap()
+    };
+    let [lost, kept] = ["macula_out_of_field", "slight_blur"].map(amd);
+    assert!(
+        lost["cleared"]["value"] == 1.0 && lost["cleared"]["count"] == 1,
+        "{report}"
+    );
+    assert!(
+        lost["cleared_files"][0]
+            .as_str()
+            .unwrap()
+            .ends_with("0.jpg")
+    );
+    assert!(
+        kept["cleared"]["value"] == 0.0 && kept["retaken"]["value"] == 0.0,
+        "{report}"
+    );
+}
+
+#[test]
 fn hiding_what_either_method_points_at_lowers_the_score_most() {
     let folder = clinic::folder("amd", 1, |_| (Some(BLUE), "1".into()));
     std::fs::write(folder.path().join("a.fovea"), clinic::pack(0.0)).unwrap();
