@@ -33,9 +33,10 @@ def specks(pixels: Tensor) -> Tensor:
 
 
 def reflection(pixels: Tensor) -> Tensor:
-    """The flash's pale image near the axis: a patch, or a ring."""
+    """The flash's pale image, mostly near the axis: a patch, or a ring."""
     axis = torch.linspace(-0.5, 0.5, pixels.shape[-1], device=pixels.device)
-    across, down = (axis - uniform(pixels, -0.07, 0.07) for _ in range(2))
+    stray = torch.where(chance(pixels, 0.3), 0.35, 0.07)
+    across, down = (axis - stray * uniform(pixels, -1, 1) for _ in range(2))
     distance = torch.hypot(across, down.transpose(2, 3))
     ring = chance(pixels, 0.35) * uniform(pixels, 0.015, 0.09)
     width = uniform(pixels, 0.07, 0.19) ** 2
