@@ -67,7 +67,7 @@ def reframe(
 
     def forget(name: str, where: Tensor, *, only_if_present: bool = False) -> None:
         if name in labels:
-            where = where.flatten() & (labels[name] > 0.5) if only_if_present else where.flatten()
+            where = where.flatten() & (labels[name] == 1) if only_if_present else where.flatten()
             labels[name] = labels[name].masked_fill(where, math.nan)
 
     # A disc that the search found is readable; whether a macula is, the labels say.

@@ -48,10 +48,6 @@ def places(landmarks: dict) -> list[list[float]]:
     return [landmarks.get(name) or [math.nan] * 2 for name in ("disc", "fovea")]
 
 
-def shows(row: dict, name: str) -> bool:
-    return bool(row["labels"].get(name, 0) > 0.5)
-
-
 def repeats(rows: list[dict], balance: float) -> Tensor:
     """How often an epoch draws each picture: more for a small source and a rare finding.
 
@@ -59,11 +55,11 @@ def repeats(rows: list[dict], balance: float) -> Tensor:
     """
     real = [row for row in rows if row["source"] is not None]
     sources = Counter(row["source"] for row in real)
-    cases = {name: sum(shows(row, name) for row in real) for name in FINDINGS}
+    cases = {name: sum(row["labels"].get(name, 0) for row in real) for name in FINDINGS}
     common = max(cases.values())
 
     def weight(row: dict) -> float:
-        rarest = min((cases[name] for name in FINDINGS if shows(row, name)), default=None)
+        rarest = min((cases[name] for name in FINDINGS if row["labels"].get(name)), default=None)
         # The cap keeps a few dozen photographs from being learnt by heart.
         rarity = min(2 * common / rarest, 9) if rarest else 1
         return float((rarity / math.sqrt(sources[row["source"]])) ** balance)
@@ -83,7 +79,7 @@ def priors(rows: list[dict], drawn: Tensor, outputs: list[str]) -> Tensor:
     members = [torch.tensor([row["source"] == source for row in rows]) for source in sources]
     for column, name in enumerate(outputs):
         labels = torch.tensor([row["labels"].get(name, math.nan) for row in rows])
-        sick, well = labels > 0.5, labels <= 0.5
+        sick, well = labels == 1, labels == 0
         mixed = [own for own in members if min(sick[own].sum(), well[own].sum()) >= FEWEST_CASES]
         if name in DISEASES and mixed:
             groups = [*mixed, torch.stack(mixed).any(0)]

@@ -5,8 +5,9 @@ import math
 import pytest
 import torch
 from fovea_train.job import Training
+from fovea_train.lens import specks
 from fovea_train.lesions import paint
-from fovea_train.lesson import lesion_loss
+from fovea_train.losses import lesion_loss
 
 COUNT, SIZE = 90, 256
 VESSEL = (-0.1, -0.2, 0.0)
@@ -44,11 +45,12 @@ def test_lesions_have_the_vessels_colour_and_stay_in_the_field():
     assert torch.equal(after[:, :, SIZE // 2 :], before[:, :, SIZE // 2 :])
 
 
-def test_dirt_changes_no_label_and_takes_most_from_red():
-    before, after, _, labels = painted_eyes()
-    clear = labels["dr"] == 0
-    red, green, blue, mask = (before - after)[clear].sum((0, 2, 3))
-    assert red > green > blue > mask == 0
+def test_dirt_only_darkens_and_unlike_blood_takes_most_from_red():
+    torch.manual_seed(0)
+    dimmed = -specks(torch.zeros(COUNT, 3, SIZE, SIZE))
+    red, green, blue = dimmed.sum((2, 3)).T
+    assert (dimmed >= 0).all()
+    assert ((red > green) & (green > blue) & (blue > 0)).all()
 
 
 def test_only_the_painted_cell_of_the_map_is_taught():

@@ -15,9 +15,6 @@ use super::{drawn, mar, read_fundus, spoil};
 use crate::labels::{Grade, Photograph};
 use crate::recipe::{Data, Recipe};
 
-/// The label of a finding that nobody graded, among people who seldom have it.
-const RARE: f32 = 0.04;
-
 /// Where a training picture comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'a> {
@@ -32,14 +29,13 @@ pub(super) enum Origin<'a> {
 pub(super) struct Row<'a> {
     /// The data set, if the picture keeps its graders' labels.
     source: Option<&'a str>,
-    /// The probability of each output, where it is known.
-    labels: BTreeMap<&'a str, f32>,
+    labels: BTreeMap<&'a str, bool>,
     landmarks: Option<Landmarks>,
 }
 
 impl Row<'_> {
     fn set(&mut self, signal: Signal, holds: bool) {
-        self.labels.insert(signal.name(), holds.into());
+        self.labels.insert(signal.name(), holds);
     }
 }
 
@@ -76,7 +72,7 @@ pub(super) fn picture<'a>(
             // Spoiling can hide a disease but cannot give one.
             let names = Finding::ALL.map(Finding::name).into_iter();
             let absent = names.filter(|name| photograph.label(name) == Some(false));
-            row.labels.extend(absent.map(|name| (name, 0.0)));
+            row.labels.extend(absent.map(|name| (name, false)));
             row.set(signal, holds);
             through_camera(spoiled, rng)?
         }
@@ -100,10 +96,9 @@ fn right_eye(data: &Data, photograph: &Photograph) -> Option<bool> {
 
 fn graded<'a>(data: &'a Data, photograph: &'a Photograph, fundus: &Fundus) -> Row<'a> {
     let (source, right_eye) = (&photograph.source, right_eye(data, photograph));
-    let labels = photograph.labels.iter();
     let mut row = Row {
         source: Some(data.same_cameras.get(source).unwrap_or(source)),
-        labels: labels.map(|(&name, &is)| (name, is.into())).collect(),
+        labels: photograph.labels.clone(),
         landmarks: landmarks::find(fundus, right_eye),
     };
     if right_eye.is_none() {
@@ -121,10 +116,10 @@ fn graded<'a>(data: &'a Data, photograph: &'a Photograph, fundus: &Fundus) -> Ro
     if let Some(is_lit) = is_lit.filter(|&is_lit| !(is_lit && is_reject)) {
         row.set(Signal::Macula, is_lit);
     }
-    for name in data.rare_in.get(source).into_iter().flatten() {
-        if !is_reject {
-            row.labels.entry(name).or_insert(RARE);
-        }
+    // A few wrong labels do less harm than a camera on which a finding is never ruled out.
+    let rare = data.rare_in.get(source).filter(|_| !is_reject);
+    for name in rare.into_iter().flatten() {
+        row.labels.entry(name).or_insert(false);
     }
     row
 }

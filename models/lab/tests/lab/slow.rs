@@ -72,7 +72,7 @@ fn a_mistake_in_a_later_round_is_named_before_anything_trains() {
     let said = String::from_utf8_lossy(&failed.get_output().stderr);
     assert!(said.contains("painted_share needs the output dr"), "{said}");
     let mut stages = std::fs::read_dir(folder.path().join("work")).unwrap();
-    assert!(!stages.any(|stage| stage.unwrap().path().join("weights.pt").exists()));
+    assert!(!stages.any(|stage| stage.unwrap().path().join("weights.safetensors").exists()));
 }
 
 const METHODS: [(&str, &str); 3] = [
