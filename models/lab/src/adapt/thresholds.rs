@@ -91,3 +91,51 @@ fn deciding(classes: &[String]) -> Vec<&String> {
         referring
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fovea::model::Pack;
+    use fovea::quality::Quality;
+
+    use super::*;
+    use crate::labels::Split;
+
+    #[test]
+    fn urgent_still_means_severe_more_often_than_not() {
+        let classes = ["referable_dr", "severe_dr"].map(String::from);
+        let preprocess = Pack::embedded().unwrap().manifest.preprocess;
+        let mut original = crate::pack::research("test", &preprocess, &classes);
+        set(&mut original, "severe_dr", 0.0);
+        // 200 healthy eyes, 70 moderate and 30 severe, scored in that order.
+        let photograph = |index: usize| Photograph {
+            path: "unused".into(),
+            source: "camp".into(),
+            split: Split::Train,
+            patient: index.to_string(),
+            quality: None,
+            age: None,
+            sex: None,
+            labels: [("referable_dr", index >= 200), ("severe_dr", index >= 270)].into(),
+        };
+        let photographs = Vec::from_iter((0..300).map(photograph));
+        let scored = |(index, photograph)| Scored {
+            photograph,
+            quality: Quality::Good,
+            logits: vec![Vec::from(
+                [200.0, 270.0].map(|first| (index as f32 - first) / 20.0),
+            )],
+        };
+        let scored = Vec::from_iter(photographs.iter().enumerate().map(scored));
+        let goal = Goal {
+            specificity: 0.9,
+            sensitivity: 0.9,
+        };
+        let mut adapted = original.clone();
+        choose(&mut adapted, &classes, goal, (&original, &scored), &scored);
+        let urgency = |scored: &Scored| scored.verdict(&adapted).urgency;
+        let urgent = scored
+            .iter()
+            .filter(|scored| urgency(scored) == Some(fovea::triage::Urgency::Urgent));
+        assert!((49..=50).contains(&urgent.count()));
+    }
+}
