@@ -5,6 +5,7 @@ pub mod evaluate;
 pub mod explain;
 pub mod import;
 pub mod labels;
+mod lineage;
 pub mod method;
 pub mod metrics;
 pub mod pack;

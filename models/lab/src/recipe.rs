@@ -113,7 +113,7 @@ impl Recipe {
     /// Reads and checks a recipe.
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let mut recipe: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
+            let mut recipe: Self = crate::lineage::read(path)?.try_into()?;
             let networks = recipe.teacher.iter_mut().chain(&mut recipe.networks);
             for weights in networks.filter_map(|network| network.start_from.as_mut()) {
                 *weights = path.with_file_name(&weights);

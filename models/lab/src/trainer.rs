@@ -63,7 +63,11 @@ impl Trainer<'_> {
         let mut folders: Vec<PathBuf> = Vec::new();
         let stored = network.start_from.as_deref().map(|file| self.keep(file));
         let mut start = stored.transpose()?;
-        let is_shipped = self.recipe.networks.iter().any(|it| std::ptr::eq(it, network));
+        let is_shipped = self
+            .recipe
+            .networks
+            .iter()
+            .any(|it| std::ptr::eq(it, network));
         for training in network.rounds() {
             let job = json!({
                 "architecture": network.name,

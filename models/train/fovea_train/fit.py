@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any, cast
 
 import torch
+from timm.layers import set_fused_attn
 from timm.models import group_parameters
 from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
@@ -29,6 +30,8 @@ def fit(job: Job) -> None:
     training = job.training
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = True
+    # On a CPU, PyTorch's fused attention is slower than plain matrix products.
+    set_fused_attn(enable=device.type == "cuda")
     torch.manual_seed(training.seed)
     pictures = Pictures(job, device)
     epoch_steps = len(pictures) // training.batch

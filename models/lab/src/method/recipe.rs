@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use fovea::model::Signal;
 use fovea::preprocess::Preprocessing;
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
+use toml::Table;
 
 use super::classifier::Classifier;
 use super::copies::Copies;
+use crate::lineage;
 
-const LONGEST_LINEAGE: usize = 8;
 /// All of a method's pictures are held in memory.
 const MOST_OF_A_CLASS: usize = 5000;
 
@@ -72,8 +72,8 @@ pub enum Reader {
 impl Method {
     /// Whether a recipe file is a method's, and not a screening pack's.
     pub fn is_in(path: &Path) -> bool {
-        table(path).is_ok_and(|table| {
-            ["extends", "classes", "readers"]
+        lineage::read(path).is_ok_and(|table| {
+            ["classes", "readers"]
                 .iter()
                 .any(|&key| table.contains_key(key))
         })
@@ -82,7 +82,7 @@ impl Method {
     /// Reads and checks a recipe.
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let mut method: Self = inherited(path, LONGEST_LINEAGE)?.try_into()?;
+            let mut method: Self = lineage::read(path)?.try_into()?;
             method.name = path
                 .file_stem()
                 .unwrap_or_default()
@@ -153,28 +153,4 @@ impl Method {
         );
         Ok(self)
     }
-}
-
-fn table(path: &Path) -> Result<Table> {
-    Ok(std::fs::read_to_string(path)?.parse()?)
-}
-
-/// A file's keys over those of the file that it extends. Tables merge; a claim is not inherited.
-fn inherited(path: &Path, generations: usize) -> Result<Table> {
-    let mut own = table(path)?;
-    let parent = match own.remove("extends") {
-        None => return Ok(own),
-        Some(Value::String(name)) if generations > 0 => path.with_file_name(name),
-        Some(_) => bail!("extends must name a file, and go at most {LONGEST_LINEAGE} deep"),
-    };
-    let mut all =
-        inherited(&parent, generations - 1).with_context(|| parent.display().to_string())?;
-    all.remove("claim");
-    for (key, value) in own {
-        match (all.get_mut(&key), value) {
-            (Some(Value::Table(old)), Value::Table(new)) => old.extend(new),
-            (_, value) => drop(all.insert(key, value)),
-        }
-    }
-    Ok(all)
 }
