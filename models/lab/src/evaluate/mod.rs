@@ -9,6 +9,9 @@ mod figures;
 mod group;
 mod mistake;
 mod page;
+mod people;
+mod spoiled;
+mod subject;
 mod text;
 
 use fovea::Screener;
@@ -24,6 +27,9 @@ pub use fidelity::Fidelity;
 pub use figures::{Calls, FindingFigures, TopClass};
 pub use group::Group;
 pub use mistake::Mistake;
+pub use people::{Eyes, People};
+pub use spoiled::{Spoiled, SpoiledShares, Spoiling};
+pub(crate) use subject::Subject;
 
 /// A pack's figures. Nothing is pooled across sources, which would reward recognising the camera.
 #[derive(Debug, Serialize)]
