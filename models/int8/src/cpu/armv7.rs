@@ -136,17 +136,23 @@ impl Core for Armv7 {
     }
 
     #[inline(always)]
-    unsafe fn add_column(sums: &mut [Vector; 4], inputs: &Self::Column, taps: &Self::Column) {
-        neon!(
-            "vldm {inputs}, {{d0-d5}}", "vldm {taps}, {{d6-d11}}", "vldm {sums}, {{d16-d23}}",
-            "vmull.s8 q12, d0, d6", "vmull.s8 q13, d1, d7",
-            "vmlal.s8 q12, d2, d8", "vmlal.s8 q13, d3, d9",
-            "vmlal.s8 q12, d4, d10", "vmlal.s8 q13, d5, d11",
-            "vaddw.s16 q8, q8, d24", "vaddw.s16 q9, q9, d25",
-            "vaddw.s16 q10, q10, d26", "vaddw.s16 q11, q11, d27",
-            "vstm {sums}, {{d16-d23}}";
-            sums = in(reg) sums, inputs = in(reg) inputs, taps = in(reg) taps
-        );
+    unsafe fn add_window(
+        sums: &mut [Vector; 4],
+        inputs: [&Self::Column; 3],
+        taps: &[Self::Column; 3],
+    ) {
+        for (inputs, taps) in inputs.into_iter().zip(taps) {
+            neon!(
+                "vldm {inputs}, {{d0-d5}}", "vldm {taps}, {{d6-d11}}", "vldm {sums}, {{d16-d23}}",
+                "vmull.s8 q12, d0, d6", "vmull.s8 q13, d1, d7",
+                "vmlal.s8 q12, d2, d8", "vmlal.s8 q13, d3, d9",
+                "vmlal.s8 q12, d4, d10", "vmlal.s8 q13, d5, d11",
+                "vaddw.s16 q8, q8, d24", "vaddw.s16 q9, q9, d25",
+                "vaddw.s16 q10, q10, d26", "vaddw.s16 q11, q11, d27",
+                "vstm {sums}, {{d16-d23}}";
+                sums = in(reg) sums, inputs = in(reg) inputs, taps = in(reg) taps
+            );
+        }
     }
 
     #[inline(always)]

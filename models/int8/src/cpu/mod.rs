@@ -46,7 +46,7 @@ pub(crate) trait Core: Sized {
     type Vector: Copy;
     /// Shifts and multipliers for four vectors of sums, in the form that `narrow` wants.
     type Rescale: Copy;
-    /// Three vectors of bytes, in the form that `add_column` wants.
+    /// Three vectors of bytes, in the form that `add_window` wants.
     type Column: Copy;
 
     /// 32-bit lanes in a vector.
@@ -100,7 +100,7 @@ pub(crate) trait Core: Sized {
     unsafe fn rescale(shifts: [Self::Vector; 4], multipliers: [Self::Vector; 4]) -> Self::Rescale;
 
     /// [`crate::Rescale::apply`] on each lane. Each 16 bytes of the result take four lanes from
-    /// each vector in turn, which is the order that `add_column` leaves them in.
+    /// each vector in turn, which is the order that `add_window` leaves them in.
     unsafe fn narrow(sums: [Self::Vector; 4], rescale: &Self::Rescale) -> Self::Vector;
 
     /// Reorders a result of `narrow` so that the four vectors follow one another.
@@ -112,8 +112,12 @@ pub(crate) trait Core: Sized {
     /// Prepares three vertically adjacent vectors of activations or of weights.
     unsafe fn column(rows: [Self::Vector; 3]) -> Self::Column;
 
-    /// Adds each channel's three products to its sum.
-    unsafe fn add_column(sums: &mut [Self::Vector; 4], inputs: &Self::Column, taps: &Self::Column);
+    /// Adds each channel's nine products, from three columns, to its sum.
+    unsafe fn add_window(
+        sums: &mut [Self::Vector; 4],
+        inputs: [&Self::Column; 3],
+        taps: &[Self::Column; 3],
+    );
 
     /// The larger of each pair of activations.
     unsafe fn max(a: Self::Vector, b: Self::Vector) -> Self::Vector;

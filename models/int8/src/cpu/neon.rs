@@ -95,19 +95,43 @@ impl<const DOT: bool> Core for Neon<DOT> {
         ]
     }
 
+    /// In assembly because from the intrinsics Rust 1.96 gives each upper half a register of its
+    /// own, and runs out. Six sums are under way at once to hide a Cortex-A53's latency.
     #[inline(always)]
-    unsafe fn add_column(sums: &mut [int32x4_t; 4], inputs: &Self::Column, taps: &Self::Column) {
-        let (mut low, mut high) = (vdupq_n_s16(0), vdupq_n_s16(0));
-        for row in 0..3 {
-            low = vmlal_s8(low, vget_low_s8(inputs[row]), vget_low_s8(taps[row]));
-            high = vmlal_high_s8(high, inputs[row], taps[row]);
+    unsafe fn add_window(
+        sums: &mut [int32x4_t; 4],
+        [a, b, c]: [&Self::Column; 3],
+        taps: &[Self::Column; 3],
+    ) {
+        let mut halves = [vdupq_n_s16(0); 6];
+        macro_rules! row {
+            ($op:literal, $access:ident, $row:literal) => {
+                asm!(
+                    concat!($op, " {0:v}.8h, {6:v}.8b, {9:v}.8b"),
+                    concat!($op, "2 {1:v}.8h, {6:v}.16b, {9:v}.16b"),
+                    concat!($op, " {2:v}.8h, {7:v}.8b, {10:v}.8b"),
+                    concat!($op, "2 {3:v}.8h, {7:v}.16b, {10:v}.16b"),
+                    concat!($op, " {4:v}.8h, {8:v}.8b, {11:v}.8b"),
+                    concat!($op, "2 {5:v}.8h, {8:v}.16b, {11:v}.16b"),
+                    $access(vreg) halves[0], $access(vreg) halves[1], $access(vreg) halves[2],
+                    $access(vreg) halves[3], $access(vreg) halves[4], $access(vreg) halves[5],
+                    in(vreg) a[$row], in(vreg) b[$row], in(vreg) c[$row],
+                    in(vreg) taps[0][$row], in(vreg) taps[1][$row], in(vreg) taps[2][$row],
+                    options(pure, nomem, nostack, preserves_flags),
+                )
+            };
         }
-        *sums = [
-            vaddw_s16(sums[0], vget_low_s16(low)),
-            vaddw_high_s16(sums[1], low),
-            vaddw_s16(sums[2], vget_low_s16(high)),
-            vaddw_high_s16(sums[3], high),
-        ];
+        row!("smull", out, 0);
+        row!("smlal", inout, 1);
+        row!("smlal", inout, 2);
+        for &[low, high] in halves.as_chunks().0 {
+            *sums = [
+                vaddw_s16(sums[0], vget_low_s16(low)),
+                vaddw_high_s16(sums[1], low),
+                vaddw_s16(sums[2], vget_low_s16(high)),
+                vaddw_high_s16(sums[3], high),
+            ];
+        }
     }
 
     #[inline(always)]

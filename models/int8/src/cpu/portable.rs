@@ -85,13 +85,19 @@ impl Core for Portable {
     }
 
     #[inline(always)]
-    unsafe fn add_column(sums: &mut [Vector; 4], inputs: &Self::Column, taps: &Self::Column) {
-        for (lane, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-            add_products::<3>(
-                sum,
-                from_fn(|row| inputs[row][lane]),
-                from_fn(|row| taps[row][lane]),
-            );
+    unsafe fn add_window(
+        sums: &mut [Vector; 4],
+        inputs: [&Self::Column; 3],
+        taps: &[Self::Column; 3],
+    ) {
+        for (inputs, taps) in inputs.into_iter().zip(taps) {
+            for (lane, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
+                add_products::<3>(
+                    sum,
+                    from_fn(|row| inputs[row][lane]),
+                    from_fn(|row| taps[row][lane]),
+                );
+            }
         }
     }
 

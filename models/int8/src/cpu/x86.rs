@@ -88,9 +88,15 @@ macro_rules! either_width {
         }
 
         #[inline(always)]
-        unsafe fn add_column(sums: &mut [$vector; 4], inputs: &Self::Column, taps: &Self::Column) {
-            for part in 0..4 {
-                sums[part] = Self::dot(sums[part], inputs[part], taps[part]);
+        unsafe fn add_window(
+            sums: &mut [$vector; 4],
+            inputs: [&Self::Column; 3],
+            taps: &[Self::Column; 3],
+        ) {
+            for column in 0..3 {
+                for part in 0..4 {
+                    sums[part] = Self::dot(sums[part], inputs[column][part], taps[column][part]);
+                }
             }
         }
 

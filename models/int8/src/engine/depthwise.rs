@@ -116,9 +116,7 @@ impl Depthwise3x3 {
             macro_rules! emit {
                 ($a:ident, $b:ident, $c:ident) => {
                     let mut sums = bias;
-                    C::add_column(&mut sums, &$a, &taps[0]);
-                    C::add_column(&mut sums, &$b, &taps[1]);
-                    C::add_column(&mut sums, &$c, &taps[2]);
+                    C::add_window(&mut sums, [&$a, &$b, &$c], &taps);
                     C::store_part(to, bytes, C::narrow(sums, &rescale));
                     left -= 1;
                     if left == 0 {
