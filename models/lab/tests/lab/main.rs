@@ -7,6 +7,7 @@ mod commands;
 #[allow(dead_code, reason = "the quantizer's tests use the rest")]
 mod graph;
 mod inputs;
+mod landmarks;
 mod method_parts;
 mod methods;
 mod own_data;

@@ -15,7 +15,7 @@ data = { spoiled_share = 0.1, drawn_share = 0.1, calibration_photographs = 8 }
 decision = { healthy_cleared = 0.9, healthy_unclear = 0.0, second_opinion_margin = 0.0 }
 teacher = { name = "resnet10t", training = { epochs = 25, batch = 16, learning_rate = 2e-3 } }
 networks = [
-    { name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15, painted_share = 0.1 }] },
+    { name = "mobilenetv2_050", training = { epochs = 25, batch = 16, learning_rate = 3e-3 }, further_training = [{ epochs = 15, painted_share = 0.1, spliced_share = 0.1, feature_weight = 0.5 }] },
     { name = "densenet121", training = { epochs = 12, batch = 16, learning_rate = 1e-3 } },
 ]
 "#;
@@ -46,6 +46,25 @@ fn a_recipe_becomes_a_pack_that_has_learnt_and_a_second_run_trains_nothing() {
     let pack = Pack::open(&path).unwrap();
     train(&["--python", "false", "--no-report"]);
     assert_eq!(Pack::open(&path).unwrap().id(), pack.id());
+
+    // The float weights alone give the first network again.
+    let stages = std::fs::read_dir(folder.path().join("work")).unwrap();
+    let mut stages = stages.map(|stage| stage.unwrap().path());
+    let is_last_round = |stage: &std::path::PathBuf| {
+        let job = std::fs::read_to_string(stage.join("job.json"));
+        job.is_ok_and(|job| job.contains("painted_share"))
+    };
+    let weights = stages
+        .find(is_last_round)
+        .unwrap()
+        .join("weights.safetensors");
+    std::fs::copy(weights, folder.path().join("kept.safetensors")).unwrap();
+    let kept = r#"networks = [{ name = "mobilenetv2_050", start_from = "kept.safetensors", training = { epochs = 0 } }]"#;
+    let untaught = &RECIPE[..RECIPE.find("teacher").unwrap()];
+    std::fs::write(folder.path().join("tiny.toml"), [untaught, kept].concat()).unwrap();
+    train(&["--work", "again", "--no-report"]);
+    let again = Pack::open(&folder.path().join("again/tiny.fovea")).unwrap();
+    assert!(again.graph(0) == pack.graph(0));
 
     let screener = Screener::new(pack).unwrap();
     for (opinion, is_asked) in [(Opinion::WhenUnsure, false), (Opinion::Always, true)] {
