@@ -1,13 +1,13 @@
 //! New thresholds for the refitted outputs, and for no others.
 
 use fovea::Opinion;
-use fovea::model::{Manifest, probability};
+use fovea::model::{Manifest, Signal};
 use fovea::triage::Finding;
 
 use super::Goal;
 use crate::labels::Photograph;
 use crate::scored::Scored;
-use crate::tune::{RANGE, lowest, mean, prior, weighted};
+use crate::tune::{self, RANGE, lowest, mean, prior, set, weighted};
 
 /// `before` holds the photographs as `original` scores them, and `after` as `manifest` does.
 pub(super) fn choose(
@@ -20,11 +20,6 @@ pub(super) fn choose(
     let reports = |manifest: &Manifest, scored: &Scored, classes: &[&String]| {
         let scores = scored.reading(manifest, Opinion::WhenUnsure).scores;
         classes.iter().any(|&class| scores[class].positive)
-    };
-    let set = |manifest: &mut Manifest, class: &String, odds: f32| {
-        manifest
-            .thresholds
-            .insert(class.clone(), probability(odds.clamp(-RANGE, RANGE)));
     };
 
     // Together and by one likelihood ratio, as in training.
@@ -55,6 +50,11 @@ pub(super) fn choose(
                     <= 1.0 - goal.specificity
         },
     );
+
+    // The shared ratio would call most moderate retinopathy urgent.
+    if classes.iter().any(|class| class == Signal::SevereDr.name()) {
+        tune::urgent::choose(manifest, tune::goal::urgent_severe(), after);
+    }
 
     // Specificity is never bought by taking a finding's sensitivity under the goal.
     for class in classes {
@@ -89,5 +89,53 @@ fn deciding(classes: &[String]) -> Vec<&String> {
             .collect()
     } else {
         referring
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fovea::model::Pack;
+    use fovea::quality::Quality;
+
+    use super::*;
+    use crate::labels::Split;
+
+    #[test]
+    fn urgent_still_means_severe_more_often_than_not() {
+        let classes = ["referable_dr", "severe_dr"].map(String::from);
+        let preprocess = Pack::embedded().unwrap().manifest.preprocess;
+        let mut original = crate::pack::research("test", &preprocess, &classes);
+        set(&mut original, "severe_dr", 0.0);
+        // 200 healthy eyes, 70 moderate and 30 severe, scored in that order.
+        let photograph = |index: usize| Photograph {
+            path: "unused".into(),
+            source: "camp".into(),
+            split: Split::Train,
+            patient: index.to_string(),
+            quality: None,
+            age: None,
+            sex: None,
+            labels: [("referable_dr", index >= 200), ("severe_dr", index >= 270)].into(),
+        };
+        let photographs = Vec::from_iter((0..300).map(photograph));
+        let scored = |(index, photograph)| Scored {
+            photograph,
+            quality: Quality::Good,
+            logits: vec![Vec::from(
+                [200.0, 270.0].map(|first| (index as f32 - first) / 20.0),
+            )],
+        };
+        let scored = Vec::from_iter(photographs.iter().enumerate().map(scored));
+        let goal = Goal {
+            specificity: 0.9,
+            sensitivity: 0.9,
+        };
+        let mut adapted = original.clone();
+        choose(&mut adapted, &classes, goal, (&original, &scored), &scored);
+        let urgency = |scored: &Scored| scored.verdict(&adapted).urgency;
+        let urgent = scored
+            .iter()
+            .filter(|scored| urgency(scored) == Some(fovea::triage::Urgency::Urgent));
+        assert!((49..=50).contains(&urgent.count()));
     }
 }
