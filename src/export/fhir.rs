@@ -120,16 +120,13 @@ impl Resources<'_> {
 
     fn eye(&self, eye: Eye) -> Result<Value> {
         let outcome = self.0.visit.eye_outcome(eye);
-        let capture = self
-            .0
-            .capture_of(self.0.visit.telling_photo(Some(eye)))
-            .filter(|capture| capture.photo.answer.is_read());
-        let result: Value = capture
+        let results = (self.0.telling_captures(Some(eye)).into_iter())
             .map(|capture| serde_json::from_str(&capture.result))
-            .transpose()?
-            .unwrap_or_default();
+            .collect::<serde_json::Result<Vec<Value>>>()?;
         let components = Finding::ALL.map(|finding| {
-            let score = &result["findings"][finding.name()];
+            let scores = results.iter().map(|result| &result["findings"][finding.name()]);
+            // Of two halves the higher counts. Probabilities order as their bits do.
+            let score = scores.max_by_key(|score| score["probability"].as_f64().map(f64::to_bits))?;
             let reading = if score["positive"].as_bool()? { "POS" } else { "NEG" };
             Some(json!({
                 "code": concept("finding", finding.name(), finding.words()),

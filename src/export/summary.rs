@@ -2,6 +2,7 @@
 
 use crate::Eye;
 use crate::record::{CaptureRecord, Grounds, Outcome, Photo, VisitRecord, word};
+use crate::triage::Finding;
 
 /// The names of [`VisitRecord::summary`]'s values.
 pub(super) const NAMES: [&str; 18] = [
@@ -85,9 +86,7 @@ impl VisitRecord {
     pub(super) fn reason(&self) -> String {
         let eyes = [(Eye::Right, "Right"), (Eye::Left, "Left")]
             .map(|(eye, side)| format!("{side} eye: {}", self.eye_reason(eye)));
-        let of_either_eye = self
-            .capture_of(self.visit.telling_photo(None))
-            .filter(|capture| capture.photo.answer.is_read());
+        let of_either_eye = self.reading(None);
         let by_worker = self.visit.outcome().referral().1 == Some(Grounds::Worker);
         let doubt = match self.visit.held_by.first() {
             _ if self.visit.outcome() != Outcome::Incomplete => None,
@@ -103,7 +102,7 @@ impl VisitRecord {
             .chain(doubt)
             .chain(eyes);
         parts
-            .chain(of_either_eye.map(|capture| format!("Eye not known: {}", capture.reason)))
+            .chain(of_either_eye.map(|reading| format!("Eye not known: {reading}")))
             .collect::<Vec<_>>()
             .join(". ")
     }
@@ -114,9 +113,32 @@ impl VisitRecord {
             Absent => "absent",
             NotExamined => "could not be examined",
             Retake | Unread => "not read",
-            Refer | NoReferral => self
-                .capture_of(self.visit.telling_photo(Some(eye)))
-                .map_or("", |capture| &capture.reason),
+            Refer | NoReferral => self.reading(Some(eye)).unwrap_or_default(),
+        }
+    }
+
+    /// The capture that an eye's result rests on, or the two halves, or none if it was not read.
+    pub(super) fn telling_captures(&self, eye: Option<Eye>) -> Vec<&CaptureRecord> {
+        let visit = &self.visit;
+        let photo = visit
+            .telling_photo(eye)
+            .filter(|photo| visit.is_read(photo));
+        let photos = [photo, photo.and_then(|photo| visit.other_half(photo))];
+        (photos
+            .into_iter()
+            .filter_map(|photo| self.capture_of(photo)))
+        .collect()
+    }
+
+    /// Each half's own reason only asks for a retake.
+    fn reading(&self, eye: Option<Eye>) -> Option<&str> {
+        match self.telling_captures(eye)[..] {
+            [] => None,
+            [whole] => Some(&whole.reason),
+            [worse, ..] if worse.photo.answer.signs.contains(&Finding::Dr) => Some(
+                "possible mild diabetic retinopathy, in two partial views: check again in a year",
+            ),
+            _ => Some("no sign of disease that needs a doctor, in two partial views"),
         }
     }
 }

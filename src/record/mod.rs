@@ -8,6 +8,7 @@ mod clues;
 mod code;
 mod day;
 mod filter;
+mod halves;
 mod journal;
 mod open_day;
 mod outcome;

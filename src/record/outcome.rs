@@ -15,7 +15,7 @@ pub const MAX_FAILURES: usize = 3;
 pub enum EyeOutcome {
     /// A photograph shows disease.
     Refer,
-    /// A good photograph shows none, and no other does.
+    /// A good photograph, or two halves, show none, and no other does.
     NoReferral,
     /// The patient does not have this eye.
     Absent,
@@ -79,19 +79,19 @@ impl Outcome {
 impl Visit {
     /// The photograph that speaks for an eye: the worst that was read, else the last.
     pub fn telling_photo(&self, eye: Option<Eye>) -> Option<&Photo> {
-        worst(self.photos.iter().filter(|photo| photo.eye == eye))
+        self.worst_of(|photo| photo.eye == eye)
     }
 
     /// The photograph that speaks for the patient.
     pub fn worst_photo(&self) -> Option<&Photo> {
-        worst(self.photos.iter())
+        self.worst_of(|_| true)
     }
 
     /// The result for one eye.
     pub fn eye_outcome(&self, eye: Eye) -> EyeOutcome {
-        match self.telling_photo(Some(eye)).map(|photo| &photo.answer) {
-            Some(answer) if answer.referral().is_some() => EyeOutcome::Refer,
-            Some(answer) if answer.is_read() => EyeOutcome::NoReferral,
+        match self.telling_photo(Some(eye)) {
+            Some(photo) if photo.answer.referral().is_some() => EyeOutcome::Refer,
+            Some(photo) if self.is_read(photo) => EyeOutcome::NoReferral,
             _ if self.absent.contains(&eye) => EyeOutcome::Absent,
             _ if self.most_failures(eye) >= MAX_FAILURES => EyeOutcome::NotExamined,
             Some(_) => EyeOutcome::Retake,
@@ -149,10 +149,12 @@ impl Visit {
             .eye_outcomes()
             .into_iter()
             .filter(|(_, outcome)| outcome.is_settled());
-        let of_either_eye = self
-            .photos
-            .iter()
-            .filter(|photo| photo.eye.is_none() && photo.answer.is_read());
+        let is_repeat = |photo: &Photo| {
+            (self.read_photos())
+                .any(|other| other.number < photo.number && other.is_same_eye(photo))
+        };
+        let of_either_eye =
+            (self.read_photos()).filter(|photo| photo.eye.is_none() && !is_repeat(photo));
         settled.count() + of_either_eye.count() >= 2 && !self.has_one_eye_twice()
     }
 
@@ -160,24 +162,33 @@ impl Visit {
     /// good one, which it was probably an attempt at.
     fn most_failures(&self, eye: Eye) -> usize {
         let (mut own, mut of_either_eye, mut most) = (0, 0, 0);
+        let mut has_half = false;
         for photo in &self.photos {
+            let can_be_joined = photo.answer.is_half() && photo.clues.is_distinct;
             match photo.eye {
-                _ if photo.answer.is_read() => of_either_eye = 0,
+                _ if self.is_read(photo) => (of_either_eye, has_half) = (0, false),
+                Some(side) if side != eye => continue,
+                // The eye's first half is never its last try, since one more may clear it.
+                _ if can_be_joined && !has_half && own + of_either_eye + 1 == MAX_FAILURES => {}
                 None => of_either_eye += 1,
-                Some(side) => own += usize::from(side == eye),
+                Some(_) => own += 1,
             }
+            has_half |= can_be_joined && !self.is_read(photo);
             most = most.max(own + of_either_eye);
         }
         most
     }
-}
 
-fn worst<'a>(photos: impl Iterator<Item = &'a Photo>) -> Option<&'a Photo> {
-    photos.max_by_key(|photo| {
-        (
-            photo.answer.referral(),
-            photo.answer.is_read(),
-            photo.answer.signs.len(),
-        )
-    })
+    fn worst_of(&self, counts: impl FnMut(&&Photo) -> bool) -> Option<&Photo> {
+        self.photos.iter().filter(counts).max_by_key(|photo| {
+            let answer = &photo.answer;
+            let is_read = self.is_read(photo);
+            (
+                answer.referral(),
+                is_read,
+                answer.signs.len(),
+                answer.is_read(),
+            )
+        })
+    }
 }

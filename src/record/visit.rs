@@ -167,11 +167,6 @@ impl Visit {
         (self.patient.as_ref()).is_some_and(|own| is_same_id(own, id))
     }
 
-    /// Its photographs that told something about an eye.
-    pub fn read_photos(&self) -> impl Iterator<Item = &Photo> + Clone {
-        self.photos.iter().filter(|photo| photo.answer.is_read())
-    }
-
     /// The number, with the ID or the camera's folder: `#7 CAMP-0042`.
     pub fn label(&self) -> String {
         let study = self.study.as_ref().and_then(|study| study.name.as_ref());

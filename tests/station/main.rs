@@ -7,6 +7,7 @@ mod doctor;
 #[allow(dead_code, reason = "the screening tests use the rest")]
 mod encode;
 mod exports;
+mod halves;
 mod harness;
 mod identity;
 mod intake;

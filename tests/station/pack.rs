@@ -12,9 +12,11 @@ const SIZE: usize = 448;
 
 /// Finds `finding` in every photograph. It takes bright green right of the middle for a right
 /// eye's optic disc, and blue there for retinopathy, which is severe if the blue is bright.
+/// Lower down, bright green hides the disc from it and bright blue the macula.
 pub fn finding(finding: Option<Finding>) -> Vec<u8> {
-    // The outputs are the red, green and blue in turn.
-    let names = "dr right_eye referable_dr glaucoma unclear severe_dr cataract amd other";
+    // The outputs are the red, green and blue of the upper part and then of the lower, in turn.
+    let names =
+        "dr right_eye referable_dr glaucoma disc macula unclear cataract severe_dr amd other";
     pack(&names.split(' ').collect::<Vec<_>>(), finding)
 }
 
@@ -23,16 +25,17 @@ pub fn for_research() -> Vec<u8> {
     pack(&["amd"], None)
 }
 
-/// The highest level of each colour right of the middle, over and over.
+/// The highest level of each colour in two parts right of the middle, over and over.
 fn graph(outputs: usize) -> TractResult<Vec<u8>> {
     let dims = |dims: &[usize]| dims.iter().map(|dim| dim.to_dim()).collect::<TVec<_>>();
-    let steps: [Box<dyn TypedOp>; 7] = [
-        Slice::new(1, 170, 300).into(),
+    let steps: [Box<dyn TypedOp>; 8] = [
+        Slice::new(1, 170, 430).into(),
         Slice::new(2, 250, 410).into(),
         cast(DatumType::F32).into(),
-        Reduce::new(tvec![1, 2], Reducer::Max).into(),
-        MultiBroadcastTo::new([1, 1, outputs, 3].into()).into(),
-        AxisOp::Reshape(1, dims(&[1, outputs, 3]), dims(&[3 * outputs])).into(),
+        AxisOp::Reshape(1, dims(&[260, 160]), dims(&[1, 2, 130 * 160])).into(),
+        Reduce::new(tvec![3], Reducer::Max).into(),
+        MultiBroadcastTo::new([1, outputs, 2, 1, 3].into()).into(),
+        AxisOp::Reshape(1, dims(&[outputs, 2, 1, 3]), dims(&[6 * outputs])).into(),
         Slice::new(1, 0, outputs).into(),
     ];
     let mut graph = TypedModel::default();
@@ -52,13 +55,14 @@ fn pack(names: &[&str], positive: Option<Finding>) -> Vec<u8> {
             "right_eye" => (1.0, -185.0),
             "referable_dr" => (1.0, -160.0),
             "severe_dr" => (1.0, -228.0),
+            "disc" | "macula" => (-1.0, 200.0),
             _ => (0.0, -4.0),
         };
         json!({ "name": name, "scale": scale, "shift": shift })
     };
     let outputs: Vec<_> = names.iter().map(output).collect();
     let manifest = json!({
-        "format": 1,
+        "format": 4,
         "name": "test",
         "preprocess": [{ "step": "crop_field", "size": SIZE }],
         "networks": [{ "name": "first", "outputs": outputs }, { "name": "second", "outputs": outputs }],

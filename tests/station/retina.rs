@@ -24,6 +24,8 @@ pub struct Retina {
     pub eye: Eye,
     /// The blue of a spot that the pack takes for disease.
     lesion: Option<u8>,
+    /// The colour of a spot by which the pack finds a part of the retina to be hidden.
+    hidden: Option<[u8; 3]>,
     /// How far the camera is turned towards the disc, in pixels, and about its own axis, in radians.
     view: (f32, f32),
 }
@@ -42,6 +44,7 @@ impl Retina {
             seed,
             eye,
             lesion: None,
+            hidden: None,
             view: (0.0, 0.0),
         }
     }
@@ -56,6 +59,26 @@ impl Retina {
     pub fn urgent(self) -> Self {
         Self {
             lesion: Some(255),
+            ..self
+        }
+    }
+
+    /// Two retakes: one that lacks only the optic disc, and one that lacks only the macula.
+    pub fn halves(self) -> [Self; 2] {
+        [
+            self.hiding([100, 255, 50]),
+            self.second_field().hiding([100, 100, 255]),
+        ]
+    }
+
+    /// A retake that shows its vessels, but neither the disc nor the macula.
+    pub fn poor(self) -> Self {
+        self.hiding([100, 255, 255])
+    }
+
+    fn hiding(self, colour: [u8; 3]) -> Self {
+        Self {
+            hidden: Some(colour),
             ..self
         }
     }
@@ -93,6 +116,9 @@ impl Retina {
         );
         if let Some(blue) = self.lesion {
             draw_filled_circle_mut(&mut picture, (300, 290), 9, Rgb([100, 100, blue]));
+        }
+        if let Some(colour) = self.hidden {
+            draw_filled_circle_mut(&mut picture, (300, 370), 9, Rgb(colour));
         }
         for (x, y, pixel) in picture.enumerate_pixels_mut() {
             if (x as f32 - MIDDLE).hypot(y as f32 - MIDDLE) > RADIUS {

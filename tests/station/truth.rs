@@ -67,6 +67,9 @@ impl Play {
                 }
                 return;
             }
+            if !is_diseased && self.chance(15) {
+                self.photograph(patient, eye.poor(), false);
+            }
             self.photograph(patient, eye, is_diseased);
             if self.chance(25) {
                 self.photograph(patient, eye.second_field(), is_diseased);

@@ -51,6 +51,16 @@ fn a_second_right_eye_is_another_person() {
 }
 
 #[test]
+fn a_failed_try_does_not_vouch_for_a_second_right_eye() {
+    let mut camp = Camp::running("");
+    let [next, _] = person();
+    camp.wire.ask("ID A1");
+    camp.take("1.jpg", &right(), "RESULT patient=A1");
+    camp.take("2.jpg", &next.poor().jpeg(), "RESULT decision=retake");
+    camp.take("3.jpg", &next.jpeg(), "UNASSIGNED why=other_eye");
+}
+
+#[test]
 fn a_clearance_that_may_rest_on_the_next_patients_eye_is_taken_back() {
     let mut camp = Camp::running("");
     let [next_right, next_left] = person();

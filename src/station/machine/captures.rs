@@ -46,7 +46,7 @@ impl Turn<'_> {
             Place::Ask(..) => None,
         };
         if let Some(visit) = visit.and_then(|visit| self.station.day.visit(visit)) {
-            settle_retina(&mut capture.clues, photo.eye, visit);
+            settle_retina(&mut capture.clues, &photo, visit);
         }
         self.change(Change::AddPhoto {
             photo: number,
@@ -153,7 +153,8 @@ impl Turn<'_> {
         if let Some(id) = id {
             self.change(Change::Correct(Correction::Name(visit, id), Author::Camera));
         }
-        if let Some(first) = own.read_photos().find(|first| first.is_same_eye(&photo)) {
+        let read = own.read_photos().find(|first| first.is_same_eye(&photo));
+        if let Some(first) = read.or(own.photos.iter().find(|first| first.completes(&photo))) {
             self.name_one_eye(first, &photo);
         }
         self.bring_along(&photo, visit);
@@ -175,10 +176,7 @@ impl Turn<'_> {
             };
         if let Some(eye) = right.eye.filter(|_| wrong.eye != right.eye) {
             self.station.notice = wrong.eye.map(|_| Phrase::SameEye);
-            self.change(Change::Correct(
-                Correction::Eye(wrong.number, eye),
-                Author::Station,
-            ));
+            self.name_eye(wrong.number, eye, Author::Station);
         }
     }
 
@@ -214,14 +212,16 @@ impl Turn<'_> {
 }
 
 /// Within one patient a faint likeness is enough, unless name and picture both say it is the other eye.
-fn settle_retina(clues: &mut Clues, eye: Option<Eye>, visit: &Visit) {
+/// It is not enough to join two halves, since that clears an eye.
+fn settle_retina(clues: &mut Clues, photo: &Photo, visit: &Visit) {
     let differ = |one: Option<Eye>, other: Option<Eye>| {
         one.zip(other).is_some_and(|(one, other)| one != other)
     };
     let is_seen_apart = |own: &Photo| differ(own.clues.seen_eye, clues.seen_eye);
     let own = |number: u32| visit.photos.iter().find(|own| own.number == number);
     let is_here = |number: &mut u32| {
-        own(*number).is_some_and(|own| !(differ(own.eye, eye) && is_seen_apart(own)))
+        (own(*number).filter(|own| !(own.answer.is_half() && photo.answer.is_half())))
+            .is_some_and(|own| !(differ(own.eye, photo.eye) && is_seen_apart(own)))
     };
     clues
         .retina

@@ -2,8 +2,9 @@
 
 use super::menu::Dialog;
 use super::{Effect, Fault, Page, Refusal, Turn};
+use crate::Eye;
 use crate::readout::serial::Line;
-use crate::record::{Author, Change, Correction, Doubt, Outcome, Visit};
+use crate::record::{Author, Change, Correction, Doubt, Outcome, Photo, Visit};
 
 /// The length of a DICOM Patient ID.
 const MAX_ID_CHARACTERS: usize = 64;
@@ -126,12 +127,7 @@ impl Turn<'_> {
         let day = &self.station.day;
         let visit = match &mut correction {
             &mut Correction::Move(photo, to) => return self.move_photo(photo, to),
-            &mut Correction::Eye(photo, _) => {
-                day.photo(photo).ok_or(Refusal::NoSuchPhoto)?;
-                self.change(Change::Correct(correction, Author::Worker));
-                self.announce(photo);
-                return Ok(());
-            }
+            &mut Correction::Eye(photo, eye) => return self.correct_eye(photo, eye),
             Correction::Name(visit, patient) => {
                 *patient = valid_id(patient)?;
                 let own = day.visit(*visit).ok_or(Refusal::NoSuchVisit)?;
@@ -150,6 +146,57 @@ impl Turn<'_> {
         day.visit(visit).ok_or(Refusal::NoSuchVisit)?;
         self.change(Change::Correct(correction, Author::Worker));
         self.show(visit)
+    }
+
+    /// Only once its side is known can a photograph be seen to be a second right eye, or left.
+    fn correct_eye(&mut self, number: u32, eye: Eye) -> Result<(), Refusal> {
+        let (photo, visit) = self.station.day.photo(number).ok_or(Refusal::NoSuchPhoto)?;
+        let named = Photo {
+            eye: Some(eye),
+            ..photo.clone()
+        };
+        let seat = self.seat_now();
+        let evidence = self.evidence(&named, &seat, true);
+        let is_unchecked = photo.eye.is_none() && !photo.placed_by_worker;
+        let from = visit.filter(|visit| is_unchecked && evidence.is_surely_stranger_to(visit));
+        let strays: Vec<_> = (from.into_iter().flat_map(|visit| &visit.photos))
+            .filter(|other| other.number == number || other.is_same_eye(photo))
+            .map(|other| other.number)
+            .collect();
+        let from = from.map(|visit| visit.number);
+        for &stray in &strays {
+            self.change(Change::Correct(
+                Correction::Move(stray, None),
+                Author::Station,
+            ));
+            self.station.chair.photographed(None, None);
+        }
+        self.name_eye(number, eye, Author::Worker);
+        for stray in strays {
+            self.ask(stray, Doubt::OtherEye, from, &seat);
+            if stray != number {
+                self.send_photo(stray);
+            }
+        }
+        self.send_visit(from);
+        self.announce(number);
+        Ok(())
+    }
+
+    /// Says which eye a photograph shows, and so which its other halves show.
+    pub(super) fn name_eye(&mut self, number: u32, eye: Eye, author: Author) {
+        let Some((photo, visit)) = self.station.day.photo(number) else {
+            return;
+        };
+        let halves: Vec<_> = (visit
+            .map_or(&self.station.day.waiting, |visit| &visit.photos)
+            .iter())
+        .filter(|other| other.answer.is_half() && other.eye != Some(eye))
+        .filter(|other| photo.answer.is_half() && other.is_same_eye(photo))
+        .map(|other| Change::Correct(Correction::Eye(other.number, eye), Author::Station))
+        .collect();
+        self.change(Change::Correct(Correction::Eye(number, eye), author));
+        halves.into_iter().for_each(|half| self.change(half));
     }
 
     fn move_photo(&mut self, number: u32, to: Option<u32>) -> Result<(), Refusal> {

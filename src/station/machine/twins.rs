@@ -36,10 +36,7 @@ impl Turn<'_> {
             .eye
             .filter(|&eye| is_surer && photo.eye != Some(eye) && !photo.placed_by_worker)
         {
-            self.change(Change::Correct(
-                Correction::Eye(number, eye),
-                Author::Camera,
-            ));
+            self.name_eye(number, eye, Author::Camera);
         }
         let is_graver = Answer::from(&screening).is_graver_than(&photo.answer);
         if is_graver {

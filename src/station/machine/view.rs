@@ -174,7 +174,7 @@ impl Station {
 /// The worst photograph, unless the visit waits to be told which eye a good one is.
 fn photo_to_show(visit: &Visit) -> Option<&Photo> {
     let is_awaited =
-        |photo: &&Photo| photo.answer.is_read() && visit.outcome() == Outcome::Incomplete;
+        |photo: &&Photo| visit.is_read(photo) && visit.outcome() == Outcome::Incomplete;
     visit
         .telling_photo(None)
         .filter(is_awaited)
@@ -194,13 +194,13 @@ fn visit_screen(
         .find(|(_, outcome)| !outcome.is_settled())
         .map(|(eye, _)| *eye);
     let failure = photo
-        .map(|photo| &photo.answer)
-        .filter(|answer| !answer.is_read());
+        .filter(|photo| !visit.is_read(photo))
+        .map(|photo| &photo.answer);
     let worst = visit
         .worst_photo()
         .map(|photo| &photo.answer.signs[..])
         .unwrap_or_default();
-    let is_eye_unknown = photo.is_some_and(|photo| photo.eye.is_none() && photo.answer.is_read());
+    let is_eye_unknown = photo.is_some_and(|photo| photo.eye.is_none() && visit.is_read(photo));
     let screen = match (visit.outcome(), failure) {
         (Outcome::Refer(urgency, grounds), _) => {
             let why = match grounds {
@@ -235,9 +235,8 @@ fn visit_screen(
         }
         (Outcome::NoReferral, _) => {
             let is_mild = visit
-                .photos
-                .iter()
-                .any(|photo| photo.answer.is_read() && photo.answer.signs.contains(&Finding::Dr));
+                .read_photos()
+                .any(|photo| photo.answer.signs.contains(&Finding::Dr));
             Screen {
                 detail: is_mild.then_some(Phrase::CheckYearly),
                 ..Screen::new(Sign::Clear, Phrase::NoReferral)

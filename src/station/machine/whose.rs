@@ -232,8 +232,10 @@ impl<'a> Evidence<'a> {
         let folder = photo.clues.folder.rsplit('/').next().unwrap_or_default();
         let is_misfiled =
             !visit.has_id(folder) && self.id().is_none() && day.visit_of(folder).is_some();
+        // A failed photograph joins unchecked, so a match with one vouches for nobody.
+        let other_eye = self.is_surely_stranger_to(visit).then_some(Doubt::OtherEye);
         if is_known_here {
-            None
+            other_eye
         } else if is_misfiled
             || all_differ(&|other| {
                 Some(other.clues.person.as_ref()? != photo.clues.person.as_ref()?)
@@ -246,9 +248,12 @@ impl<'a> Evidence<'a> {
         }) {
             Some(Doubt::Late)
         } else {
-            self.is_stranger_to(visit, |photo| photo.clues.is_distinct)
-                .then_some(Doubt::OtherEye)
+            other_eye
         }
+    }
+
+    pub(super) fn is_surely_stranger_to(&self, visit: &Visit) -> bool {
+        self.is_stranger_to(visit, |photo| photo.clues.is_distinct)
     }
 
     /// Only the chair's own photographs tell: those of one sitting come into one folder.
@@ -263,20 +268,25 @@ impl<'a> Evidence<'a> {
         let photo = self.photo;
         let others = visit
             .read_photos()
-            .filter(|other| other.number != photo.number);
+            .filter(|other| other.number != photo.number && !other.completes(photo));
+        let repeats = visit.photos.iter().filter(|other| other.is_same_eye(photo));
+        let views = || [photo].into_iter().chain(repeats.clone());
         let is_alike = |other: &Photo| {
-            other.is_same_eye(photo) || photo.clues.retina.alike.contains(&other.number)
+            views().any(|view| {
+                view.is_same_eye(other) || view.clues.retina.alike.contains(&other.number)
+            })
         };
+        let eye = views().find_map(|view| view.eye);
         let is_on_its_side = |other: &Photo| {
             let sides = [
-                (other.eye, photo.eye),
+                (other.eye, eye),
                 (other.clues.seen_eye, photo.clues.seen_eye),
             ];
             sides
                 .iter()
                 .any(|(one, other)| one.is_some() && one == other)
         };
-        photo.answer.is_read()
+        (photo.answer.is_read() || views().any(|view| view.completes(photo)))
             && can_tell(photo)
             && !others.clone().any(is_alike)
             && others.filter(|other| can_tell(other)).any(is_on_its_side)
