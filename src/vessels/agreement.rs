@@ -9,6 +9,10 @@ const SHORTEST: f32 = 14.0;
 /// A landmark may be this many pixels out, and more the farther off it is, since the retina is curved.
 const SLACK: f32 = 3.5;
 const SLACK_A_PIXEL: f32 = 0.03;
+/// Dirt and reflections stay in place from one eye to the next, so a landmark that has moved no
+/// further than this counts for only a share. A copy of a photograph has enough to spare.
+const UNMOVED: u8 = 2;
+const UNMOVED_SHARE: f32 = 0.25;
 
 /// A landmark and the one that looks most like it in the other picture.
 struct Pair {
@@ -49,10 +53,15 @@ fn pairs(one: &[Landmark], other: &[Landmark]) -> Vec<Pair> {
     }
     let mut pairs: Vec<_> = (choices.into_iter())
         .filter(|&(_, index, best, _)| closest_suitor[index] == best)
-        .map(|(landmark, index, best, next)| Pair {
-            from: landmark.place.map(f32::from),
-            to: other[index].place.map(f32::from),
-            sureness: (next - best) as f32 / (next + 1) as f32,
+        .map(|(landmark, index, best, next)| {
+            let (from, to) = (landmark.place, other[index].place);
+            let is_unmoved = (0..2).all(|axis| from[axis].abs_diff(to[axis]) <= UNMOVED);
+            let share = if is_unmoved { UNMOVED_SHARE } else { 1.0 };
+            Pair {
+                from: from.map(f32::from),
+                to: to.map(f32::from),
+                sureness: share * (next - best) as f32 / (next + 1) as f32,
+            }
         })
         .collect();
     pairs.sort_by(|one, other| other.sureness.total_cmp(&one.sureness));

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{ALIKE, Signature, agreement};
 
 /// A false match among the whole day must be far rarer than one between two photographs.
-const SAME_IN_THE_DAY: f32 = 30.0;
+const SAME_IN_THE_DAY: f32 = 25.0;
 const SAME_OF_LATE: f32 = 15.0;
-/// A person's two eyes are rough mirror images of each other.
-const SAME_MIRRORED: f32 = 35.0;
 /// The latest photographs, which are the likeliest to be of the same eye.
 const OF_LATE: usize = 8;
 /// Earlier ones are sifted by this many landmarks, and this many of them compared in full.
@@ -43,22 +41,28 @@ impl Gallery {
         self.0.push_back((photo, signature));
     }
 
-    /// The photographs that show this retina.
+    /// The photographs that show this retina, mirrored or not.
     pub fn find(&self, signature: &Signature) -> Matches {
         let earlier = self.0.len().saturating_sub(OF_LATE);
-        let glance = |known: &Signature| agreement(signature.first(GLANCE), known.first(GLANCE));
+        let mirrored = signature.mirrored();
+        let glance = |known: &Signature| {
+            let [plain, mirrored] =
+                [signature, &mirrored].map(|own| agreement(own.first(GLANCE), known.first(GLANCE)));
+            plain.max(mirrored)
+        };
         let mut shortlist: Vec<_> = (self.0.range(..earlier))
             .map(|entry| (glance(&entry.1), entry))
             .collect();
         shortlist.sort_by(|one, other| other.0.total_cmp(&one.0));
 
-        let (mut matches, mirrored) = (Matches::default(), signature.mirrored());
+        let mut matches = Matches::default();
         let shortlist = shortlist.into_iter().take(SHORTLIST);
         let candidates = (shortlist.map(|(_, entry)| (entry, SAME_IN_THE_DAY)))
             .chain(self.0.range(earlier..).map(|entry| (entry, SAME_OF_LATE)));
         for ((photo, known), enough) in candidates {
             let score = signature.agreement(known);
-            if score >= enough || mirrored.agreement(known) >= SAME_MIRRORED {
+            // A person's two eyes are rough mirror images, so a faint likeness counts only one way.
+            if score >= enough || mirrored.agreement(known) >= enough {
                 matches.same.push(*photo);
             } else if score >= ALIKE {
                 matches.alike.push(*photo);

@@ -3,8 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 
-use fovea::preprocess::Fundus;
-use fovea::vessels::Signature;
+use fovea::capture::encode_jpeg;
+use fovea::preprocess::{Fundus, resize};
+use fovea::vessels::{Gallery, Signature};
+use image::RgbImage;
+use image::imageops::flip_horizontal;
 
 use crate::harness::Camp;
 use crate::shared::shared;
@@ -28,13 +31,18 @@ fn usable() -> Vec<(Label, Vec<u8>)> {
         .collect()
 }
 
+fn field(bytes: &[u8]) -> RgbImage {
+    Fundus::read(bytes, 448).unwrap().photograph
+}
+
+fn eye_of(row: &Label) -> String {
+    row["patient"].clone() + &row["eye"]
+}
+
 #[test]
 #[ignore = "needs ../shared"]
 fn shared_fields_of_one_eye_match_and_other_eyes_do_not() {
-    let signed = |(row, bytes): (Label, Vec<u8>)| {
-        let field = Fundus::read(&bytes, 448).unwrap().photograph;
-        (row["patient"].clone() + &row["eye"], Signature::of(&field))
-    };
+    let signed = |(row, bytes): (Label, Vec<u8>)| (eye_of(&row), Signature::of(&field(&bytes)));
     let eyes: Vec<_> = usable().into_iter().map(signed).collect();
     // Matched and tried, for other eyes and for one.
     let mut counts = [[0; 2]; 2];
@@ -50,6 +58,43 @@ fn shared_fields_of_one_eye_match_and_other_eyes_do_not() {
     let [[wrong, others], [right, same]] = counts;
     println!("matched: {right} of {same} pairs of one eye, {wrong} of {others} other pairs");
     assert!(100 * right >= 95 * same && 1000 * wrong <= 5 * others);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_eyes_are_found_again_in_a_whole_day() {
+    let mut eyes = BTreeMap::<_, Vec<_>>::new();
+    for (row, bytes) in usable() {
+        eyes.entry(eye_of(&row)).or_default().push(field(&bytes));
+    }
+    let mut gallery = Gallery::default();
+    for (fields, photo) in eyes.values().zip(0..) {
+        gallery.add(photo, Signature::of(&fields[0]));
+    }
+    type Again = fn(&[RgbImage]) -> Option<RgbImage>;
+    let ways: [(&str, Again); 3] = [
+        ("second fields", |fields| fields.get(1).cloned()),
+        ("mirrored second fields", |fields| {
+            fields.get(1).map(flip_horizontal)
+        }),
+        ("small copies", |fields| {
+            Some(field(&encode_jpeg(&resize(&fields[0], 400, 400), 60)))
+        }),
+    ];
+    for (way, again) in ways {
+        let (mut tried, mut found, mut wrong) = (0, 0, 0);
+        for (fields, photo) in eyes.values().zip(0..) {
+            let Some(picture) = again(fields) else {
+                continue;
+            };
+            let same = gallery.find(&Signature::of(&picture)).same;
+            tried += 1;
+            found += usize::from(same.contains(&photo));
+            wrong += usize::from(same.iter().any(|&other| other != photo));
+        }
+        println!("{way}: {found} of {tried} found, {wrong} taken for another eye");
+        assert!(100 * found >= 90 * tried && 100 * wrong <= tried, "{way}");
+    }
 }
 
 #[test]
@@ -79,6 +124,10 @@ fn shared_ordinary_visits_are_seldom_asked_about() {
             if line.is("UNASSIGNED") {
                 println!("{}: {}", row["file"], line.fields["why"]);
                 camp.wire.ask(&format!("MOVE {photo} {visit}"));
+                is_asked = true;
+            } else if line.fields["eye"] != "-" && line.fields["eye"] != row["eye"] {
+                // The display would ask for an eye that has been taken.
+                println!("{}: taken for the other eye", row["file"]);
                 is_asked = true;
             }
         }

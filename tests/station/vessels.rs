@@ -1,21 +1,38 @@
 //! The retina says whose it is.
 
 use fovea::capture::encode_jpeg;
+use image::Rgb;
 use image::imageops::flip_horizontal;
+use imageproc::drawing::draw_filled_circle_mut;
 
 use crate::harness::Camp;
 use crate::photos::{left, right};
-use crate::retina::person;
+use crate::retina::{Retina, person};
+
+/// Every photograph has the same smudge.
+fn through_dirt(eye: Retina) -> Vec<u8> {
+    let (mut picture, mut random) = (eye.picture(), fastrand::Rng::with_seed(0));
+    for _ in 0..100 {
+        let place = (random.i32(100..200), random.i32(150..250));
+        draw_filled_circle_mut(&mut picture, place, 3, Rgb([90, 30, 20]));
+    }
+    encode_jpeg(&picture, 90)
+}
+
+fn mirrored(eye: Retina) -> Vec<u8> {
+    encode_jpeg(&flip_horizontal(&eye.picture()), 80)
+}
 
 #[test]
 fn one_eye_photographed_twice_is_never_both_eyes() {
     let mut camp = Camp::running("");
-    for visit in 1..=3 {
+    for visit in 1..=4 {
         let [eye, fellow] = person();
         let again = match visit {
             1 => eye.jpeg(),
             2 => eye.second_field().jpeg(),
-            _ => encode_jpeg(&flip_horizontal(&eye.seen(20.0, 0.05).picture()), 80),
+            3 => mirrored(eye.seen(20.0, 0.05)),
+            _ => mirrored(eye.second_field()),
         };
         camp.wire.ask("NEXT");
         camp.take(&format!("{visit}_OD.jpg"), &eye.jpeg(), "RESULT eye=right");
@@ -39,6 +56,22 @@ fn two_peoples_right_eyes_are_not_both_eyes_whatever_their_names() {
     let mut camp = Camp::running("");
     camp.take("A1_Retina_OD_1.jpg", &right(), "RESULT patient=A1");
     camp.take("A1_Retina_OS_2.jpg", &right(), "UNASSIGNED why=other_eye");
+}
+
+#[test]
+fn dirt_on_the_lens_does_not_make_two_eyes_one() {
+    let mut camp = Camp::running("");
+    for visit in 1..=2 {
+        camp.wire.ask("NEXT");
+        for eye in person() {
+            camp.take(
+                &format!("{visit}_{:?}.jpg", eye.eye),
+                &through_dirt(eye),
+                &format!("RESULT visit={visit}"),
+            );
+        }
+    }
+    assert_eq!(camp.rows(&["result"]), ["no_referral"; 2]);
 }
 
 #[test]
@@ -133,6 +166,15 @@ fn a_retina_seen_under_someone_else_is_a_question_even_after_a_restart() {
     let smaller = encode_jpeg(&fovea::preprocess::resize(&eye.picture(), 400, 400), 60);
     camp.take("B2_Retina_OD_1.jpg", &smaller, "UNASSIGNED why=seen_before");
     camp.wire.ask("MOVE 14 1");
+    for other in 12..20 {
+        camp.take(&format!("C{other}_Retina_OD_1.jpg"), &right(), "RESULT");
+    }
+    camp.take(
+        "D4_Retina_OS_1.jpg",
+        &mirrored(eye),
+        "UNASSIGNED why=seen_before",
+    );
+    camp.wire.ask("MOVE 23 1");
     camp.kill();
     std::fs::remove_dir_all(camp.path("data/vessels")).unwrap();
     camp.start();
