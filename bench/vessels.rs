@@ -6,7 +6,7 @@ use std::time::Instant;
 use fovea::preprocess::Fundus;
 use fovea::vessels::{Gallery, Signature};
 
-const EARLIER: [usize; 3] = [8, 200, 800];
+const EARLIER: [usize; 3] = [8, 800, Gallery::CAPACITY];
 const ROUNDS: usize = 101;
 
 fn main() {

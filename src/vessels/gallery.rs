@@ -12,7 +12,7 @@ const SAME_OF_LATE: f32 = 15.0;
 /// The latest photographs, which are the likeliest to be of the same eye.
 const OF_LATE: usize = 8;
 /// Earlier ones are sifted by this many landmarks, and this many of them compared in full.
-const GLANCE: usize = 32;
+const GLANCE: usize = 24;
 const SHORTLIST: usize = 12;
 
 /// The earlier photographs in which a retina was found, by their numbers.

@@ -55,8 +55,10 @@ impl Landmark {
 
     /// How far two patterns differ.
     pub(super) fn distance(&self, other: &Self) -> u32 {
-        let levels = self.pattern.iter().zip(&other.pattern);
-        levels.map(|(a, b)| u32::from(a.abs_diff(*b))).sum()
+        // In two steps, since one is compiled to vectors a quarter as wide.
+        let differences: [u8; PATTERN] =
+            std::array::from_fn(|index| self.pattern[index].abs_diff(other.pattern[index]));
+        differences.into_iter().map(u32::from).sum()
     }
 
     /// As it would be in the picture's mirror image.

@@ -160,21 +160,17 @@ fn a_retina_seen_under_someone_else_is_a_question_even_after_a_restart() {
     let mut camp = Camp::running("");
     let [eye, _] = person();
     camp.take("A1_Retina_OD_1.jpg", &eye.jpeg(), "RESULT");
-    for other in 0..12 {
+    let [second, _] = person();
+    camp.take("A2_Retina_OD_1.jpg", &second.jpeg(), "RESULT");
+    for other in 0..11 {
         camp.take(&format!("C{other}_Retina_OD_1.jpg"), &right(), "RESULT");
     }
     let smaller = encode_jpeg(&fovea::preprocess::resize(&eye.picture(), 400, 400), 60);
     camp.take("B2_Retina_OD_1.jpg", &smaller, "UNASSIGNED why=seen_before");
     camp.wire.ask("MOVE 14 1");
-    for other in 12..20 {
-        camp.take(&format!("C{other}_Retina_OD_1.jpg"), &right(), "RESULT");
-    }
-    camp.take(
-        "D4_Retina_OS_1.jpg",
-        &mirrored(eye),
-        "UNASSIGNED why=seen_before",
-    );
-    camp.wire.ask("MOVE 23 1");
+    camp.wire.ask("ID D4");
+    camp.take("1.jpg", &mirrored(second), "UNASSIGNED why=seen_before");
+    camp.wire.ask("MOVE 15 2");
     camp.kill();
     std::fs::remove_dir_all(camp.path("data/vessels")).unwrap();
     camp.start();
