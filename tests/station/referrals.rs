@@ -109,7 +109,12 @@ fn a_waiting_referral_outlives_the_day_and_is_counted_until_it_is_assigned() {
 
 #[test]
 fn closing_the_day_waits_for_a_photograph_on_its_way() {
-    for name in ["1.jpg", "1.jpg.part"] {
+    // The last stands for a rename whose two halves are reported apart.
+    for (name, by_way_of) in [
+        ("1.jpg", "camera/1.jpg"),
+        ("1.jpg.part", "camera/1.jpg"),
+        ("1.jpg.part", "outside"),
+    ] {
         let mut camp = Camp::running("");
         let (bytes, path) = (person()[0].urgent().jpeg(), camp.path("camera").join(name));
         camp.wire.ask("ID A1");
@@ -120,7 +125,9 @@ fn closing_the_day_waits_for_a_photograph_on_its_way() {
         std::thread::sleep(Duration::from_millis(700));
         file.write_all(&bytes[5000..]).unwrap();
         drop(file);
-        fs::rename(path, camp.path("camera/1.jpg")).unwrap();
+        fs::rename(path, camp.path(by_way_of)).unwrap();
+        std::thread::sleep(Duration::from_millis(20));
+        fs::rename(camp.path(by_way_of), camp.path("camera/1.jpg")).unwrap();
         for line in [
             "RESULT patient=A1",
             "CLOSED refer=1",

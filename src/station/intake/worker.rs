@@ -38,6 +38,8 @@ pub(super) struct Worker {
     resting_until: Duration,
     /// When the station asked to hear that all is dealt with, or a file was last stored since.
     draining_since: Option<Duration>,
+    /// Since when there has been nothing that it could do.
+    done_since: Option<Duration>,
     /// Files that may not be read, whose fault has been raised once.
     forbidden: HashSet<PathBuf>,
 }
@@ -52,6 +54,7 @@ impl Worker {
             spool: Spool::default(),
             resting_until: Duration::ZERO,
             draining_since: None,
+            done_since: None,
             forbidden: HashSet::new(),
         }
     }
@@ -103,16 +106,13 @@ impl Worker {
     fn report_if_drained(&mut self, is_idle: bool, can_store: bool) {
         let now = since_boot();
         let is_done = is_idle && !self.folders.is_walking() && !self.drafts.any_is_growing(now);
-        let patience = if is_done || !can_store {
-            ON_ITS_WAY
-        } else {
-            LONGEST_DRAIN
+        // A draft's old name goes a moment before its new one is reported.
+        self.done_since = (is_done || !can_store).then(|| self.done_since.unwrap_or(now));
+        let is_over = |since: &mut Duration| match self.done_since {
+            Some(done) => now >= done.max(*since) + ON_ITS_WAY,
+            None => now >= *since + LONGEST_DRAIN,
         };
-        if self
-            .draining_since
-            .take_if(|since| now >= *since + patience)
-            .is_some()
-        {
+        if self.draining_since.take_if(is_over).is_some() {
             self.examiner.reporter.send(Event::Drained);
         }
     }
