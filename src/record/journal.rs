@@ -60,8 +60,10 @@ pub(super) fn entries(folder: &Path, bytes: u64) -> impl Iterator<Item = Entry> 
         .filter_map(|line| Entry::parse(&line))
 }
 
+/// Every command asks, so it reads little more than it must. A purge leaves long lines to pass over.
 pub(super) fn last_entry(folder: &Path) -> Option<Entry> {
-    [16 << 10, u64::MAX].into_iter().find_map(|bytes| {
+    let tails = [16 << 10, 256 << 10, 4 << 20, 64 << 20, u64::MAX];
+    tails.into_iter().find_map(|bytes| {
         entries(folder, bytes)
             .filter(|entry| entry.serial != PURGE)
             .last()

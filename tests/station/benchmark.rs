@@ -76,6 +76,10 @@ fn main() {
                 camp.shows(&[&format!("#{visit} B{}", shot % jpegs.len())]);
             });
             let export = camp.succeeds(&["export", "--format", "jsonl", "--day", "last"]);
+            // An urgent result would stay on the display in place of the next.
+            let first: serde_json::Value =
+                serde_json::from_str(export.lines().next().unwrap()).unwrap();
+            camp.wire.ask(&format!("SHOW {}", first["record"]["visit"]));
             waited
                 - serde_json::from_str::<Screening>(export.lines().last().unwrap())
                     .unwrap()
