@@ -11,6 +11,9 @@ const SAME_IN_THE_DAY: f32 = 25.0;
 const SAME_OF_LATE: f32 = 15.0;
 /// The latest photographs, which are the likeliest to be of the same eye.
 const OF_LATE: usize = 8;
+/// Among this many of them it is looked for on its side and upside down too. Turned, an eye that
+/// has just been photographed may pass for the patient's other.
+const TURNED: usize = 2;
 /// Earlier ones are sifted by this many landmarks, and this many of them compared in full.
 const GLANCE: usize = 24;
 const SHORTLIST: usize = 12;
@@ -57,12 +60,21 @@ impl Gallery {
 
         let mut matches = Matches::default();
         let shortlist = shortlist.into_iter().take(SHORTLIST);
-        let candidates = (shortlist.map(|(_, entry)| (entry, SAME_IN_THE_DAY)))
-            .chain(self.0.range(earlier..).map(|entry| (entry, SAME_OF_LATE)));
-        for ((photo, known), enough) in candidates {
+        let turned: Vec<_> = signature.turns().chain(mirrored.turns()).collect();
+        let latest = (earlier..self.0.len()).map(|index| {
+            let is_turned = index + TURNED >= self.0.len();
+            (
+                &self.0[index],
+                SAME_OF_LATE,
+                if is_turned { &turned[..] } else { &[] },
+            )
+        });
+        let candidates = shortlist.map(|(_, entry)| (entry, SAME_IN_THE_DAY, &[][..]));
+        for ((photo, known), enough, turned) in candidates.chain(latest) {
+            let mut views = [&mirrored].into_iter().chain(turned);
             let score = signature.agreement(known);
             // A person's two eyes are rough mirror images, so a faint likeness counts only one way.
-            if score >= enough || mirrored.agreement(known) >= enough {
+            if score >= enough || views.any(|view| view.agreement(known) >= enough) {
                 matches.same.push(*photo);
             } else if score >= ALIKE {
                 matches.alike.push(*photo);

@@ -75,6 +75,20 @@ impl Landmark {
         }
     }
 
+    /// As it would be in the picture turned a quarter clockwise.
+    pub(super) fn turned(&self) -> Self {
+        let [x, y] = self.place;
+        let pattern = std::array::from_fn(|index| {
+            let (cell, direction) = (index / DIRECTIONS, index % DIRECTIONS);
+            let before = (CELLS - 1 - cell % CELLS) * CELLS + cell / CELLS;
+            self.pattern[before * DIRECTIONS + (direction + DIRECTIONS / 2) % DIRECTIONS]
+        });
+        Self {
+            place: [(SIDE as u8 - 1).saturating_sub(y), x],
+            pattern,
+        }
+    }
+
     pub(super) fn bytes(&self) -> impl Iterator<Item = u8> {
         self.place.into_iter().chain(self.pattern)
     }

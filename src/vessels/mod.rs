@@ -64,6 +64,12 @@ impl Signature {
         Self(self.0.iter().map(Landmark::mirrored).collect())
     }
 
+    /// As it would be after one, two and three quarter turns.
+    fn turns(&self) -> impl Iterator<Item = Self> {
+        let turn = |from: &Self| Some(Self(from.0.iter().map(Landmark::turned).collect()));
+        std::iter::successors(turn(self), turn).take(3)
+    }
+
     fn first(&self, count: usize) -> &[Landmark] {
         &self.0[..count.min(self.0.len())]
     }

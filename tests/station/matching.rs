@@ -7,7 +7,7 @@ use fovea::capture::encode_jpeg;
 use fovea::preprocess::{Fundus, resize};
 use fovea::vessels::{Gallery, Signature};
 use image::RgbImage;
-use image::imageops::flip_horizontal;
+use image::imageops::{flip_horizontal, flip_vertical, rotate90, rotate180, rotate270};
 
 use crate::harness::Camp;
 use crate::shared::shared;
@@ -60,13 +60,41 @@ fn shared_fields_of_one_eye_match_and_other_eyes_do_not() {
     assert!(100 * right >= 95 * same && 1000 * wrong <= 5 * others);
 }
 
-#[test]
-#[ignore = "needs ../shared"]
-fn shared_eyes_are_found_again_in_a_whole_day() {
+fn fields_by_eye() -> BTreeMap<String, Vec<RgbImage>> {
     let mut eyes = BTreeMap::<_, Vec<_>>::new();
     for (row, bytes) in usable() {
         eyes.entry(eye_of(&row)).or_default().push(field(&bytes));
     }
+    eyes
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_second_fields_are_known_however_they_are_turned() {
+    let turns = [rotate90, rotate180, rotate270, flip_vertical];
+    let mut gallery = Gallery::default();
+    let (mut tried, mut found, mut wrong) = (0, 0, 0);
+    for (fields, photo) in fields_by_eye().values().zip(0..) {
+        let first = Signature::of(&fields[0]);
+        wrong += usize::from(!gallery.find(&first).same.is_empty());
+        gallery.add(photo, first);
+        if let Some(second) = fields.get(1) {
+            let same = gallery
+                .find(&Signature::of(&turns[tried % turns.len()](second)))
+                .same;
+            tried += 1;
+            found += usize::from(same.contains(&photo));
+            wrong += usize::from(same.iter().any(|&other| other != photo));
+        }
+    }
+    println!("turned: {found} of {tried} found, {wrong} taken for another eye");
+    assert!(100 * found >= 90 * tried && 100 * wrong <= tried);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_eyes_are_found_again_in_a_whole_day() {
+    let eyes = fields_by_eye();
     let mut gallery = Gallery::default();
     for (fields, photo) in eyes.values().zip(0..) {
         gallery.add(photo, Signature::of(&fields[0]));

@@ -2,7 +2,7 @@
 
 use fovea::capture::encode_jpeg;
 use image::Rgb;
-use image::imageops::flip_horizontal;
+use image::imageops::{flip_horizontal, flip_vertical, rotate90, rotate180, rotate270};
 use imageproc::drawing::draw_filled_circle_mut;
 
 use crate::harness::Camp;
@@ -26,13 +26,17 @@ fn mirrored(eye: Retina) -> Vec<u8> {
 #[test]
 fn one_eye_photographed_twice_is_never_both_eyes() {
     let mut camp = Camp::running("");
-    for visit in 1..=4 {
+    for visit in 1..=8 {
         let [eye, fellow] = person();
         let again = match visit {
             1 => eye.jpeg(),
             2 => eye.second_field().jpeg(),
             3 => mirrored(eye.seen(20.0, 0.05)),
-            _ => mirrored(eye.second_field()),
+            4 => mirrored(eye.second_field()),
+            _ => {
+                let turn = [rotate90, rotate180, rotate270, flip_vertical][visit - 5];
+                encode_jpeg(&turn(&eye.seen(20.0, 0.05).picture()), 80)
+            }
         };
         camp.wire.ask("NEXT");
         camp.take(&format!("{visit}_OD.jpg"), &eye.jpeg(), "RESULT eye=right");
