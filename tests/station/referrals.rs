@@ -196,6 +196,16 @@ fn every_picture_leaves_a_record() {
 }
 
 #[test]
+fn a_picture_or_an_archive_of_an_unlisted_kind_leaves_a_record() {
+    let mut camp = Camp::running("");
+    camp.take("1.SRW", b"II*\0", "SKIPPED why=raw");
+    camp.take("2.dat", b"GIF89a\x01\0\x01\0", "RESULT decision=error");
+    camp.take("3.7z", b"7z\xbc\xaf\x27\x1c", "RESULT decision=error");
+    assert!(camp.export("jsonl").contains("no archive but ZIP"));
+    assert_eq!(camp.captures().len(), 3);
+}
+
+#[test]
 fn two_visits_are_merged_and_a_workers_referral_can_be_urgent() {
     let mut camp = Camp::running("");
     camp.wire.ask("NEXT");

@@ -11,7 +11,7 @@ use zip::read::{ZipFile, read_zipfile_from_stream};
 use zip::result::ZipError;
 
 use super::examiner::Examiner;
-use super::file::{HEAD_BYTES, Kind, is_clutter};
+use super::file::{HEAD_BYTES, Kind, UNREAD_ARCHIVES, has_extension, is_clutter};
 use super::source::{Setback, Source, Unscreened};
 use crate::capture::{CaptureError, Identity, MAX_BYTES};
 use crate::record::Skip;
@@ -51,6 +51,8 @@ impl Seek for Metered<'_> {
 enum ArchiveError {
     #[error("the ZIP file cannot be read: {0}")]
     Zip(#[from] ZipError),
+    #[error("no archive but ZIP is opened: export the photographs as ZIP")]
+    NotZip,
     #[error("the ZIP file has more than {MAX_ENTRIES} entries")]
     TooManyEntries,
     #[error("the ZIP file is cut short, or has far more than {MAX_ENTRIES} entries")]
@@ -166,6 +168,9 @@ fn exported_for(name: &str, names: &[(String, usize)]) -> Option<String> {
 }
 
 fn open<'a>(source: &Source, allowance: &'a Cell<u64>) -> Result<Archive<'a>, ArchiveError> {
+    if has_extension(source.path, &UNREAD_ARCHIVES) {
+        return Err(ArchiveError::NotZip);
+    }
     let file = BufReader::new(File::open(source.path).map_err(ZipError::Io)?);
     let archive = ZipArchive::new(Metered { file, allowance });
     if allowance.replace(u64::MAX) == 0 {
@@ -226,7 +231,7 @@ fn report(
         error => {
             archive.check_is_whole(matches!(
                 error,
-                ArchiveError::Zip(_) | ArchiveError::NoDirectory
+                ArchiveError::Zip(_) | ArchiveError::NoDirectory | ArchiveError::NotZip
             ))?;
             examiner.refuse(
                 &Source {

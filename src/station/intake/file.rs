@@ -25,15 +25,20 @@ const PICTURES: [&str; 19] = [
 const RAW: [&str; 10] = [
     "arw", "cr2", "cr3", "dng", "nef", "orf", "pef", "raf", "raw", "rw2",
 ];
-/// The marks of WebP, HEIF, AVIF and JPEG 2000, which lie within a file's first bytes.
-const UNREAD_FORMATS: [&[u8]; 6] = [
+/// The marks of WebP, HEIF, AVIF, JPEG 2000, JPEG XL and GIF, which lie within a file's first bytes.
+const UNREAD_FORMATS: [&[u8]; 9] = [
     b"WEBPVP8",
     b"ftypheic",
     b"ftypheix",
     b"ftypmif1",
     b"ftypavif",
     b"jP  \r\n",
+    b"JXL \r\n",
+    b"GIF87a",
+    b"GIF89a",
 ];
+/// These cannot be opened, and are taken in so that the worker is told.
+pub(super) const UNREAD_ARCHIVES: [&str; 4] = ["7z", "rar", "tar", "tgz"];
 /// Drafts, and videos' thumbnails: JPEG inside, and no capture.
 const PASSED_OVER: [&str; 6] = ["part", "partial", "filepart", "crdownload", "tmp", "thm"];
 const SYSTEM_FOLDERS: [&str; 3] = ["__MACOSX", "$RECYCLE.BIN", "System Volume Information"];
@@ -77,15 +82,18 @@ impl Kind {
             Some(Format::Dicom | Format::Jpeg | Format::Png) => Some(Self::Picture),
             // Under another name these are a camera's raw file, or a text that begins "BM".
             Some(Format::Tiff | Format::Bmp) if path.extension().is_none() => Some(Self::Picture),
-            _ => Self::by_name(path).or(has_extension(path, &RAW).then_some(Self::Raw)),
+            format => {
+                let is_raw = format == Some(Format::Tiff) || has_extension(path, &RAW);
+                Self::by_name(path).or(is_raw.then_some(Self::Raw))
+            }
         }
     }
 
     pub(super) fn by_name(path: &Path) -> Option<Self> {
-        let archive = has_extension(path, &["zip"]).then_some(Self::Archive);
+        let is_archive = has_extension(path, &["zip"]) || has_extension(path, &UNREAD_ARCHIVES);
         has_extension(path, &PICTURES)
             .then_some(Self::Picture)
-            .or(archive)
+            .or(is_archive.then_some(Self::Archive))
     }
 }
 
