@@ -19,6 +19,8 @@ pub struct Clues {
     pub person: Option<String>,
     /// Its folder within the watched one.
     pub folder: String,
+    /// Its file's name, without the extension.
+    pub stem: String,
     /// Its file's time in Unix seconds, by whatever clock wrote it.
     pub written: Option<i64>,
     /// The eye that the network sees, whatever the name says.
@@ -49,4 +51,12 @@ pub enum Doubt {
 pub fn is_same_id(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|id| id.chars().flat_map(char::to_lowercase));
     one.eq(other)
+}
+
+/// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
+pub(crate) fn words(text: &str) -> Vec<String> {
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use fovea_board::input::{KeyCode, key_event};
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
@@ -121,6 +121,17 @@ impl Camp {
     /// Writes a file as camera software does, into the watched folder.
     pub fn shoot(&self, name: &str, bytes: &[u8]) {
         write(&self.path("camera").join(name), bytes);
+    }
+
+    /// Puts a file in the watched folder with a time this many seconds from now.
+    pub fn shoot_dated(&self, name: &str, bytes: &[u8], seconds: i64) {
+        let (staged, now) = (self.path("staged"), SystemTime::now());
+        let span = Duration::from_secs(seconds.unsigned_abs());
+        write(&staged, bytes);
+        let file = File::options().write(true).open(&staged).unwrap();
+        file.set_modified(if seconds < 0 { now - span } else { now + span })
+            .unwrap();
+        fs::rename(staged, self.path("camera").join(name)).unwrap();
     }
 
     /// Writes a file, and checks the line that reports on it.

@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::io::Write;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use dicom_core::VR;
 use dicom_dictionary_std::tags;
+use tempfile::TempDir;
 
 use crate::encode::Dicom;
 use crate::harness::{Camp, write};
@@ -23,22 +24,6 @@ fn dicom(retina: Retina, id: &str, name: &str) -> Vec<u8> {
         .with(tags::PATIENT_NAME, VR::PN, name)
         .with(tags::IMAGE_LATERALITY, VR::CS, side)
         .bytes()
-}
-
-/// Puts a file in the watched folder with a time this many seconds from now.
-fn shoot_dated(camp: &Camp, name: &str, bytes: &[u8], seconds: i64) {
-    write(&camp.path("staged"), bytes);
-    let (now, span) = (
-        SystemTime::now(),
-        Duration::from_secs(seconds.unsigned_abs()),
-    );
-    let file = fs::File::options()
-        .write(true)
-        .open(camp.path("staged"))
-        .unwrap();
-    file.set_modified(if seconds < 0 { now - span } else { now + span })
-        .unwrap();
-    fs::rename(camp.path("staged"), camp.path("camera").join(name)).unwrap();
 }
 
 #[test]
@@ -155,7 +140,7 @@ fn a_file_that_names_another_patient_than_the_scanned_one_is_asked_about() {
 
 #[test]
 fn a_second_file_in_the_last_patients_folder_is_asked_about() {
-    for folder in ["P0001", "A1", "DCIM/P0001"] {
+    for folder in ["P0001", "A1", "DCIM/P0001", "Study_014"] {
         let mut camp = Camp::running("");
         camp.wire.ask("ID A1");
         camp.take(
@@ -179,6 +164,101 @@ fn a_second_file_in_the_last_patients_folder_is_asked_about() {
     camp.wire.ask("ID B2");
     camp.dock(&[("DCIM/P0001/1.JPG", &first), ("DCIM/P0001/2.JPG", &left())]);
     camp.wire.expect("UNASSIGNED photo=2 why=conflict");
+}
+
+#[test]
+fn an_earlier_patients_id_anywhere_in_a_path_is_asked_about() {
+    let mut camp = Camp::running("");
+    for (id, name) in [
+        ("KP-17", "kp-17_left.jpg"),
+        ("KP-18", "2027-01-05 KP 18 (2).jpg"),
+        ("KP-19", "KP-19_20270105/2.jpg"),
+        ("KP-20", "KP-20/colour/2.jpg"),
+        ("4411", "4411-OS.jpg"),
+        ("7", "7/2.jpg"),
+    ] {
+        camp.wire.ask(&format!("ID {id}"));
+        camp.wire.ask(&format!("ID after{}", camp.wire.heard.len()));
+        camp.take(name, &left(), "UNASSIGNED why=conflict");
+    }
+    // A counter is no ID, nor is a part of the patient's own.
+    for (id, name) in [
+        ("B1", "7.jpg"),
+        ("B2", "IMG_4411.jpg"),
+        ("KP-17-2", "KP-17-2_left.jpg"),
+    ] {
+        camp.wire.ask(&format!("ID {id}"));
+        camp.take(name, &left(), &format!("RESULT patient={id}"));
+    }
+}
+
+#[test]
+fn an_earlier_patients_dicom_name_is_asked_about_unless_everyone_has_it() {
+    let mut camp = Camp::running("");
+    let [first, late] = person();
+    camp.wire.ask("ID A1");
+    camp.take("1.dcm", &dicom(first, "TEMP", "One^Test"), "RESULT");
+    camp.wire.ask("ID B2");
+    let late = dicom(late, "TEMP", "One^Test");
+    camp.take("2.dcm", &late, "UNASSIGNED why=conflict");
+    camp.wire.ask("MOVE 2 2");
+    camp.wire.ask("ID C3");
+    let third = dicom(person()[0], "TEMP", "One^Test");
+    camp.take("3.dcm", &third, "RESULT patient=C3");
+}
+
+#[test]
+fn an_earlier_patients_folder_is_asked_about_where_each_has_their_own() {
+    let mut camp = Camp::running("");
+    for (id, folder) in [("A1", "0914 Asha"), ("B2", "0921 Ravi")] {
+        camp.wire.ask(&format!("ID {id}"));
+        camp.take(&format!("{folder}/1.jpg"), &right(), "RESULT");
+    }
+    camp.wire.ask("ID C3");
+    camp.take("0921 Ravi/2.jpg", &left(), "UNASSIGNED why=conflict");
+    camp.wire.ask("MOVE 3 3");
+    camp.wire.ask("ID D4");
+    camp.take("0921 Ravi/3.jpg", &left(), "RESULT patient=D4");
+}
+
+#[test]
+fn files_written_an_hour_apart_are_not_of_one_sitting() {
+    for [first, second] in [[-3600, 0], [0, 3600]] {
+        let mut camp = Camp::running("");
+        camp.shoot_dated("1.jpg", &right(), first);
+        camp.wire.expect_photo("RESULT visit=1");
+        camp.shoot_dated("2.jpg", &left(), second);
+        camp.wire.expect_photo("UNASSIGNED why=late");
+    }
+}
+
+#[test]
+fn photographs_from_before_the_close_do_not_make_the_next_days_first_patient() {
+    let mut camp = Camp::running("");
+    for (id, eye) in [("A1", right()), ("B2", left())] {
+        camp.wire.ask(&format!("ID {id}"));
+        camp.shoot(&format!("{id}.part"), &eye);
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    camp.wire.ask("CLOSE");
+    for (id, name) in [("A1", "camera/1.jpg"), ("B2", "camera/2.jpg")] {
+        fs::rename(camp.path(&format!("camera/{id}.part")), camp.path(name)).unwrap();
+        camp.wire.expect_photo("UNASSIGNED why=late");
+    }
+}
+
+#[test]
+fn a_patient_who_is_called_while_the_day_closes_is_not_the_last_one() {
+    let mut camp = Camp::running("");
+    camp.wire.ask("ID A1");
+    camp.take("1.jpg", &right(), "RESULT patient=A1");
+    camp.shoot("slow.part", b"still being written");
+    camp.wire.send("CLOSE");
+    camp.wire.send("ID B2");
+    camp.wire.ask("STATUS");
+    camp.shoot("2.jpg", &left());
+    camp.wire.expect("RESULT|UNASSIGNED photo=2");
+    camp.clears_nobody();
 }
 
 #[test]
@@ -215,7 +295,7 @@ fn an_old_file_is_not_of_the_patient_in_the_chair() {
             camp.wire.ask("ID A1");
         }
         camp.take("A1_Retina_OD_1.jpg", &right(), "RESULT patient=A1");
-        shoot_dated(&camp, name, &left(), -30 * 86_400);
+        camp.shoot_dated(name, &left(), -30 * 86_400);
         camp.wire.expect_photo("UNASSIGNED why=late");
         camp.clears_nobody();
     }
@@ -226,16 +306,16 @@ fn a_camera_whose_clock_is_wrong_costs_at_most_one_question() {
     for skew in [-7200, 86_400 * 400] {
         let mut camp = Camp::running("");
         camp.wire.ask("ID A1");
-        shoot_dated(&camp, "1.jpg", &right(), skew);
+        camp.shoot_dated("1.jpg", &right(), skew);
         camp.wire
             .expect_photo(if skew < 0 { "UNASSIGNED" } else { "RESULT" });
         camp.wire.ask("MOVE 1 1");
-        shoot_dated(&camp, "2.jpg", &left(), skew);
+        camp.shoot_dated("2.jpg", &left(), skew);
         camp.wire.expect_photo("RESULT patient=A1");
         camp.wire.ask("ID B2");
-        shoot_dated(&camp, "3.jpg", &right(), skew);
+        camp.shoot_dated("3.jpg", &right(), skew);
         camp.wire.expect_photo("RESULT patient=B2");
-        shoot_dated(&camp, "4.jpg", &left(), skew - 600);
+        camp.shoot_dated("4.jpg", &left(), skew - 600);
         camp.wire.expect_photo("UNASSIGNED why=late");
     }
 }
@@ -262,7 +342,7 @@ fn a_late_photograph_given_to_its_patient_does_not_seat_them_again() {
     camp.wire.ask("ID A1");
     camp.wire.ask("ID B2");
     camp.take("1.jpg", &right(), "RESULT patient=B2");
-    shoot_dated(&camp, "2.jpg", &right(), -60);
+    camp.shoot_dated("2.jpg", &right(), -60);
     camp.wire.expect_photo("UNASSIGNED why=late");
     camp.wire.ask("MOVE 2 1");
     camp.take("3.jpg", &left(), "UNASSIGNED");
@@ -306,9 +386,9 @@ fn a_photograph_that_waits_for_the_card_outlives_being_written_over() {
         .expect_photo("RESULT patient=B2 decision=no_referral");
 }
 
-#[test]
-#[ignore = "needs a small file system: run by tests/station/check"]
-fn with_the_disk_full_a_photograph_outlives_being_written_over() {
+/// The disk fills once A1 is seated, and `latest.jpg` is written for A1 and then for B2. Removing
+/// the folder's `ballast` makes room.
+fn on_a_full_disk(first: &[u8], second: &[u8]) -> (Camp, TempDir) {
     let disk = tempfile::tempdir_in(std::env::var("FOVEA_SMALL_DISK").unwrap()).unwrap();
     let mut camp = Camp::new("");
     std::os::unix::fs::symlink(&disk, camp.path("data")).unwrap();
@@ -316,14 +396,30 @@ fn with_the_disk_full_a_photograph_outlives_being_written_over() {
     camp.wire.ask("ID A1");
     write(&disk.path().join("ballast"), &vec![1; 14 << 20]);
     camp.wire.expect("FAULT fault=card_full");
-    camp.shoot("latest.jpg", &person()[0].urgent().jpeg());
+    camp.shoot("latest.jpg", first);
     std::thread::sleep(Duration::from_millis(500));
     camp.wire.ask("ID B2");
-    camp.shoot("latest.jpg", &right());
+    camp.shoot("latest.jpg", second);
+    (camp, disk)
+}
+
+#[test]
+#[ignore = "needs a small file system: run by tests/station/check"]
+fn with_the_disk_full_a_photograph_outlives_being_written_over() {
+    let (mut camp, disk) = on_a_full_disk(&person()[0].urgent().jpeg(), &right());
     fs::remove_file(disk.path().join("ballast")).unwrap();
     camp.wire.expect_photo("RESULT patient=A1 urgency=urgent");
     camp.wire
         .expect_photo("RESULT patient=B2 decision=no_referral");
+}
+
+#[test]
+#[ignore = "needs a small file system: run by tests/station/check"]
+fn with_the_disk_full_closing_the_day_to_make_room_joins_nobody() {
+    let (mut camp, disk) = on_a_full_disk(&right(), &left());
+    camp.wire.ask("CLOSE");
+    fs::remove_file(disk.path().join("ballast")).unwrap();
+    (0..2).for_each(|_| _ = camp.wire.expect_photo("UNASSIGNED why=late"));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 use serde::Deserialize;
 
 use crate::capture::{Identity, TaggedPatient, is_placeholder};
-use crate::record::{Clues, Digest};
+use crate::record::{Clues, Digest, words};
 use crate::{Eye, EyeSource, Screening};
 
 const GROUPS: [&str; 3] = ["patient", "eye", "study"];
@@ -109,6 +109,7 @@ pub(super) fn identify(
             .filter(|name| !is_placeholder(name))
             .map(person),
         folder: folder_of(relative),
+        stem: (relative.file_stem().unwrap_or_default().to_string_lossy()).into(),
         ..Clues::default()
     }
 }
@@ -124,14 +125,6 @@ pub(super) fn folder_of(file: &Path) -> String {
         .filter(|part| Eye::from_word(part).is_none())
         .collect::<Vec<_>>()
         .join("/")
-}
-
-/// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
-fn words(text: &str) -> Vec<String> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
 }
 
 /// Enough to tell two names apart, in whichever order their parts come, and not to read them.

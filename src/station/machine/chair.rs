@@ -50,9 +50,26 @@ pub(super) struct Chair {
     last: (Option<Arrival>, Option<u32>),
     /// How far behind ours the clock that stamps the camera's files is known to be.
     skew: SignedDuration,
+    /// When the last day closed. Who sat here until then is no longer known.
+    opened: Duration,
+    /// When the next day's first patient was called, while this day was still closing.
+    vacated: Option<Duration>,
 }
 
 impl Chair {
+    /// The empty chair of a day that begins now.
+    pub(super) fn opened_at(now: Duration) -> Self {
+        Self {
+            opened: now,
+            ..Self::default()
+        }
+    }
+
+    /// What is begun from now on is of nobody who has been seated.
+    pub(super) fn vacate(&mut self, now: Duration) {
+        self.vacated.get_or_insert(now);
+    }
+
     /// The worker says that this visit's patient is sitting down.
     pub(super) fn seat(&mut self, visit: u32, now: Duration, day: &Day) {
         let sitting = Sitting {
@@ -90,7 +107,11 @@ impl Chair {
         };
         let is_fresh = |sitting: &Sitting| is_within(sitting.last_active);
         let since = |sitting: Option<Sitting>| sitting.map(|sitting| sitting.since);
-        let is_late = arrival.is_some() && since(first) != since(last);
+        let is_late = arrival.is_some_and(|arrival| {
+            since(first) != since(last)
+                || arrival.began < self.opened
+                || self.vacated.is_some_and(|vacated| vacated <= arrival.began)
+        });
         let due = last
             .filter(|sitting| {
                 day.visit(sitting.visit)

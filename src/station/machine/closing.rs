@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::chair::Chair;
-use super::{Command, Effect, Event, Fault, Page, Refusal, Station, Turn};
+use super::{Button, Command, Effect, Event, Fault, Page, Refusal, Station, Turn};
 use crate::readout::display::Phrase;
 use crate::readout::serial::Line;
 use crate::record::{Change, Visit};
@@ -45,6 +45,11 @@ impl Turn<'_> {
         let Some(closing) = &mut self.station.closing else {
             return Some(event);
         };
+        if let Event::Worker(command) | Event::Serial(_, command) = &event
+            && matches!(command, Command::Id(_) | Command::Press(Button::Next))
+        {
+            self.station.chair.vacate(self.now.uptime);
+        }
         match event {
             Event::Worker(Command::Status) | Event::Serial(_, Command::Status) => {
                 return Some(event);
@@ -112,7 +117,8 @@ impl Turn<'_> {
             self.change(Change::CloseDay);
             self.set_fault(Fault::RecordsRebuilt, false);
         }
-        (self.station.chair, self.station.has_more_results) = (Chair::default(), false);
+        self.station.chair = Chair::opened_at(self.now.uptime);
+        self.station.has_more_results = false;
         self.turn_to(Page::Ready);
     }
 }

@@ -13,6 +13,7 @@ mod phrases;
 mod results;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod twins;
 mod view;
 mod whose;

@@ -3,12 +3,14 @@
 //! The file's ID or study folder, the chair and the retina each propose a patient. Where they
 //! differ, or anything else about the photograph does not fit that patient, the worker is asked.
 
-use super::Station;
 use super::chair::Seat;
+use super::{Station, traces};
 use crate::record::{Doubt, Photo, Visit};
 
 /// File times further apart than this are not of one visit.
 const LONGEST_VISIT: u64 = 12 * 3600;
+/// Those of one sitting are no further apart than the idle time and this, for a file that is slow.
+const SLOWEST_WRITE: u64 = 60;
 
 /// Where a photograph goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,9 +176,9 @@ impl<'a> Evidence<'a> {
             (Some(owner), _) => Place::Visit(owner),
             (None, Some(seen)) if seat.due.is_none_or(|due| due == seen) => Place::Visit(seen),
             (None, Some(_)) => Place::Ask(Doubt::SeenBefore, None),
+            (None, None) if seat.is_late => Place::Ask(Doubt::Late, None),
             // The day's first photograph can join nobody by mistake.
             (None, None) if day.is_empty() => Place::NewVisit,
-            (None, None) if seat.is_late => Place::Ask(Doubt::Late, None),
             (None, None) => Place::Ask(Doubt::NoPatient, None),
         }
     }
@@ -229,23 +231,18 @@ impl<'a> Evidence<'a> {
         let all_differ = |differs: &dyn Fn(&Photo) -> Option<bool>| {
             others().filter_map(differs).min() == Some(true)
         };
-        let folder = photo.clues.folder.rsplit('/').next().unwrap_or_default();
-        let is_misfiled =
-            !visit.has_id(folder) && self.id().is_none() && day.visit_of(folder).is_some();
         // A failed photograph joins unchecked, so a match with one vouches for nobody.
         let other_eye = self.is_surely_stranger_to(visit).then_some(Doubt::OtherEye);
         if is_known_here {
             other_eye
-        } else if is_misfiled
-            || all_differ(&|other| {
-                Some(other.clues.person.as_ref()? != photo.clues.person.as_ref()?)
-            })
-            || self.id().is_none() && all_differ(&|other| self.is_filed_apart_from(other))
+        } else if all_differ(&|other| {
+            Some(other.clues.person.as_ref()? != photo.clues.person.as_ref()?)
+        }) || self.id().is_none()
+            && (traces::point_away(photo, visit, day)
+                || all_differ(&|other| self.is_filed_apart_from(other)))
         {
             Some(Doubt::Conflict)
-        } else if all_differ(&|other| {
-            Some(other.clues.written?.abs_diff(photo.clues.written?) > LONGEST_VISIT)
-        }) {
+        } else if all_differ(&|other| self.is_written_apart_from(other)) {
             Some(Doubt::Late)
         } else {
             other_eye
@@ -256,10 +253,28 @@ impl<'a> Evidence<'a> {
         self.is_stranger_to(visit, |photo| photo.clues.is_distinct)
     }
 
-    /// Only the chair's own photographs tell: those of one sitting come into one folder.
+    /// Whether nothing but the chair joins the two.
+    fn shares_only_the_sitting_with(&self, other: &Photo) -> bool {
+        self.id().is_none() && self.photo.study.is_none() && other.number > self.seat.after_photo
+    }
+
+    /// The photographs of one sitting come into one folder.
     fn is_filed_apart_from(&self, other: &Photo) -> Option<bool> {
-        let is_of_the_sitting = self.photo.study.is_none() && other.number > self.seat.after_photo;
-        is_of_the_sitting.then(|| other.clues.folder != self.photo.clues.folder)
+        self.shares_only_the_sitting_with(other)
+            .then(|| other.clues.folder != self.photo.clues.folder)
+    }
+
+    fn is_written_apart_from(&self, other: &Photo) -> Option<bool> {
+        let longest = match self.shares_only_the_sitting_with(other) && !other.placed_by_worker {
+            true => self
+                .station
+                .rules
+                .idle
+                .as_secs()
+                .saturating_add(SLOWEST_WRITE),
+            false => LONGEST_VISIT,
+        };
+        Some(other.clues.written?.abs_diff(self.photo.clues.written?) > longest.min(LONGEST_VISIT))
     }
 
     /// Whether the patient already has another retina on its side, going by the name or the picture
