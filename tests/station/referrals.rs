@@ -121,21 +121,24 @@ fn closing_the_day_waits_for_a_photograph_on_its_way() {
         let mut file = fs::File::create(&path).unwrap();
         file.write_all(&bytes[..5000]).unwrap();
         camp.wire.send("CLOSE");
-        camp.wire.send("ID B2");
         std::thread::sleep(Duration::from_millis(700));
+        // A file that first appears after the next patient's scan could be theirs.
+        let is_scanned_meanwhile = by_way_of != "outside";
+        if is_scanned_meanwhile {
+            camp.wire.send("ID B2");
+        }
         file.write_all(&bytes[5000..]).unwrap();
         drop(file);
         fs::rename(path, camp.path(by_way_of)).unwrap();
         std::thread::sleep(Duration::from_millis(20));
         fs::rename(camp.path(by_way_of), camp.path("camera/1.jpg")).unwrap();
-        for line in [
-            "RESULT patient=A1",
-            "CLOSED refer=1",
-            "OK command=CLOSE",
-            "PATIENT patient=B2",
-        ] {
+        for line in ["RESULT patient=A1", "CLOSED refer=1", "OK command=CLOSE"] {
             camp.wire.expect(line);
         }
+        if !is_scanned_meanwhile {
+            camp.wire.send("ID B2");
+        }
+        camp.wire.expect("PATIENT patient=B2");
         assert_eq!(
             camp.rows(&["day", "patient", "result"]),
             ["1 A1 refer", "2 B2 incomplete"]
