@@ -1,8 +1,10 @@
 //! The retina says whose it is.
 
+use std::io::Cursor;
+
 use fovea::capture::encode_jpeg;
-use image::Rgb;
 use image::imageops::{flip_horizontal, flip_vertical, rotate90, rotate180, rotate270};
+use image::{ImageFormat, Rgb};
 use imageproc::drawing::draw_filled_circle_mut;
 
 use crate::harness::Camp;
@@ -35,7 +37,11 @@ fn one_eye_photographed_twice_is_never_both_eyes() {
             4 => mirrored(eye.second_field()),
             _ => {
                 let turn = [rotate90, rotate180, rotate270, flip_vertical][visit - 5];
-                encode_jpeg(&turn(&eye.seen(20.0, 0.05).picture()), 80)
+                // Lossless, since the pack can take JPEG's blue fringe on the disc for disease.
+                let mut file = Cursor::new(Vec::new());
+                let picture = turn(&eye.seen(20.0, 0.05).picture());
+                picture.write_to(&mut file, ImageFormat::Png).unwrap();
+                file.into_inner()
             }
         };
         camp.wire.ask("NEXT");
