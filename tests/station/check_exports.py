@@ -21,7 +21,7 @@ onload = () => {
   const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
   document.querySelector("pre").textContent = encodeURIComponent(JSON.stringify({
     title: page.title,
-    referred: all("#referrals td:first-child").map((cell) => cell.textContent),
+    referred: all("#referrals td:first-child a").map((link) => link.textContent),
     active: all("script, [onerror], td b").length,
     pictures: all("img").map((picture) => picture.naturalWidth),
     fetched: frames[0].performance.getEntriesByType("resource").length,
@@ -73,9 +73,15 @@ def chromium(*arguments: str) -> str:
         ).stdout
 
 
+def printed_pages(page: Path) -> int:
+    printed = page.with_suffix(".pdf")
+    chromium(f"--print-to-pdf={printed}", page.as_uri())
+    return printed.read_bytes().count(b"/Type /Page\n")
+
+
 def check_report(folder: Path, patient: str) -> None:
     """Checks that the ID shows as typed, nothing runs or is fetched, and each slip has a page."""
-    probe, printed = folder / "probe.html", folder / "report.pdf"
+    probe, report, lists = (folder / f"{name}.html" for name in ("probe", "report", "lists"))
     probe.write_text(PROBE)
     dom = chromium("--allow-file-access-from-files", "--dump-dom", probe.as_uri())
     page: dict[str, Any] = json.loads(unquote(dom.split("<pre>")[1].split("</pre>")[0]))
@@ -83,9 +89,9 @@ def check_report(folder: Path, patient: str) -> None:
     assert page["title"] == "Eye screening report" and page["active"] == 0, page
     assert page["pictures"] and all(page["pictures"]) and page["fetched"] == 0, page
     assert not page["overflows"], page
-    chromium(f"--print-to-pdf={printed}", (folder / "report.html").as_uri())
-    pages = printed.read_bytes().count(b"/Type /Page\n")
-    assert pages == page["slips"] + 1, pages
+    lists.write_bytes(report.read_bytes() + b"<style>.slip { display: none }</style>")
+    pages = printed_pages(report)
+    assert pages == printed_pages(lists) + page["slips"], pages
     print(
         f"Chromium: the ID is text, {len(page['pictures'])} photographs show, {pages} pages print"
     )
