@@ -1,10 +1,13 @@
 """A 512 MB Cortex-A53 under QEMU, with USB, a framebuffer and a UART, and no network."""
 
 import binascii
+import contextlib
 import json
+import queue
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -33,15 +36,24 @@ class Channel:
     def __init__(self, path: Path) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         wait_for(f"QEMU's {path.name}", lambda: self.socket.connect_ex(str(path)) == 0)
-        self.socket.settimeout(PATIENCE)
-        self.lines = self.socket.makefile("rb")
+        self.patience = PATIENCE
+        self.lines: queue.Queue[bytes] = queue.Queue()
+        # QEMU stands still while a UART's socket is full, so each is read all the time.
+        threading.Thread(target=self.read, daemon=True).start()
+
+    def read(self) -> None:
+        with contextlib.suppress(ConnectionError):
+            for line in self.socket.makefile("rb"):
+                self.lines.put(line)
+        self.lines.put(b"")
 
     def send(self, line: str) -> None:
         self.socket.sendall(f"{line}\n".encode())
 
     def receive(self) -> str:
-        line = self.lines.readline()
+        line = self.lines.get(timeout=self.patience)
         if not line.endswith(b"\n"):
+            self.lines.put(b"")
             raise EOFError("the board is off")
         return line.decode(errors="replace").rstrip("\r\n")
 
@@ -98,7 +110,7 @@ class Board:
     def __exit__(self, error: object, *_: object) -> None:
         try:
             if error not in (None, KeyboardInterrupt) and self.qemu.poll() is None:
-                self.shell.socket.settimeout(60)
+                self.shell.patience = 60
                 print(*self.heard[-10:], self.run("journalctl --lines 60"), sep="\n")
         finally:
             self.cut_power()
@@ -111,7 +123,7 @@ class Board:
         try:
             while hasattr(self, "uart"):
                 self.listen()
-        except (EOFError, ConnectionError):
+        except EOFError:
             pass
 
     def command(self, name: str, arguments: dict[str, object] | None = None) -> Any:  # noqa: ANN401
