@@ -61,7 +61,7 @@ impl Identity {
             parts.next().unwrap_or_default(),
             parts.next().unwrap_or_default(),
         );
-        !id.contains(char::is_alphabetic) && (id.len() <= 3 || !name.contains([' ', '_', '^']))
+        id.len() <= 3 || !id.contains(char::is_alphabetic) && !name.contains([' ', '_', '^'])
     }
 
     /// The ID of a `Name_ID_Date` folder with these `entries`, if it is one patient's export.

@@ -350,7 +350,11 @@ fn a_late_photograph_given_to_its_patient_does_not_seat_them_again() {
 
 #[test]
 fn a_zipped_folder_named_after_a_place_is_not_one_patient() {
-    for (folder, people) in [("Rampur_101_20270105", 1), ("Rampur Kalan_12A_20270105", 2)] {
+    for (folder, people) in [
+        ("Rampur_101_20270105", 1),
+        ("Rampur_C12_20270105", 1),
+        ("Rampur Kalan_12AB_20270105", 2),
+    ] {
         let mut camp = Camp::running("");
         let names = ["1.jpg", "2.jpg", "3.jpg", "4.jpg", "report.pdf"]
             .map(|name| format!("{folder}/{name}"));

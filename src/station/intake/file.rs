@@ -78,6 +78,10 @@ impl Kind {
         let is_marked = |mark: &&[u8]| start.windows(mark.len()).any(|bytes| bytes == *mark);
         match Format::sniff(head) {
             None if UNREAD_FORMATS.iter().any(is_marked) => Some(Self::Picture),
+            // Under another name it is an office document.
+            None if head.starts_with(b"PK\x03\x04") && path.extension().is_none() => {
+                Some(Self::Archive)
+            }
             Some(Format::Dicom) if DICOM_DOCUMENTS.iter().any(|class| meta.contains(class)) => None,
             Some(Format::Dicom | Format::Jpeg | Format::Png) => Some(Self::Picture),
             // Under another name these are a camera's raw file, or a text that begins "BM".
@@ -204,6 +208,7 @@ mod tests {
             ("IM0001", &b"\xff\xd8\xff\xe0"[..], Some(Kind::Picture)),
             ("empty.JPG", b"", Some(Kind::Picture)),
             ("export.ZIP", b"PK\x03\x04", Some(Kind::Archive)),
+            ("export", b"PK\x03\x04", Some(Kind::Archive)),
             ("report.docx", b"PK\x03\x04", None),
             ("bmi.csv", b"BMI,age", None),
             ("IMG_1.CR2", b"II*\0", Some(Kind::Raw)),
