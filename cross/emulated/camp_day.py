@@ -1,6 +1,6 @@
 """From a blank card to a camp day with accidents, then an upgrade and a removal.
 
-Usage: camp_day.py BLANK DEB ARCHIVE WORK, as cross/boot calls it.
+Usage: camp_day.py BLANK DEB ARCHIVE WORK JPEG..., as cross/boot calls it.
 """
 
 import hashlib
@@ -14,9 +14,8 @@ from typing import Any
 from board import Board, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
-# One retina under two patients would be a question, so each has the sample turned another way.
-QUARTER_TURNS = (1, 6, 3, 8)
-PATIENTS = len(QUARTER_TURNS)
+# One retina under two patients would be a question, so each has an eye of their own.
+PATIENTS = 4
 # Long enough that a read or write can be caught in the middle.
 PHOTOGRAPH_BYTES = 4_000_000
 FOVEA = "setpriv --reuid fovea --regid fovea --init-groups fovea"
@@ -45,22 +44,15 @@ def make_fat_drive(folder: Path) -> None:
     tool("mcopy", "-i", f"{image}@@1M", "-s", *folder.iterdir(), "::")
 
 
-def turned(orientation: int) -> bytes:
-    """A JPEG segment with this EXIF orientation."""
-    entry = b"\x01\x12\0\x03\0\0\0\x01\0" + bytes([orientation]) + b"\0\0"
-    return b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01" + entry + b"\0\0\0\0"
-
-
-def make_drives(work: Path, blank: Path, packages: list[Path]) -> None:
-    sample = (CHECKOUT / "samples/retina.jpg").read_bytes()
+def make_drives(work: Path, blank: Path, packages: list[Path], eyes: list[Path]) -> None:
     for number in range(2 * PATIENTS):
         # One name is not ASCII, which a FAT drive garbles unless it is mounted as UTF-8.
         name = f"IM{number:04}EY.JPG" if number else "IM0000 œil.JPG"
         path = work / f"camera/DCIM/P{number // 2 + 1:04}" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         comment = b"\xff\xfe\xff\xff" + bytes([number]) * 0xFFFD
-        header = turned(QUARTER_TURNS[number // 2]) + comment * (PHOTOGRAPH_BYTES // len(comment))
-        path.write_bytes(sample[:2] + header + sample[2:])
+        jpeg = eyes[number // 2].read_bytes()
+        path.write_bytes(jpeg[:2] + comment * (PHOTOGRAPH_BYTES // len(comment)) + jpeg[2:])
     make_fat_drive(work / "camera")
 
     (work / "setup").mkdir()
@@ -223,8 +215,8 @@ def upgrade_and_remove(board: Board) -> None:
 
 
 def main() -> None:
-    blank, deb, archive, work = (Path(argument).resolve() for argument in sys.argv[1:])
-    make_drives(work, blank, [deb, archive])
+    blank, deb, archive, work, *eyes = (Path(argument).resolve() for argument in sys.argv[1:])
+    make_drives(work, blank, [deb, archive], eyes)
     camera = sha256(work / "camera.img")
 
     with Board(blank, work) as board:

@@ -54,7 +54,7 @@ pub fn is_same_id(one: &str, other: &str) -> bool {
 }
 
 /// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
-pub(crate) fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     let words = text
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());

@@ -26,8 +26,7 @@ mod write;
 
 pub use backup::Tally;
 pub use change::{Author, Capture, Change, Correction, Skip};
-pub(crate) use clues::words;
-pub use clues::{Clues, Doubt, is_same_id};
+pub use clues::{Clues, Doubt, is_same_id, words};
 pub use code::Code;
 pub use day::{Counts, Day};
 pub use filter::DayFilter;
