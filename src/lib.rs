@@ -11,6 +11,7 @@
 //! # Ok::<(), fovea::model::PackError>(())
 //! ```
 
+pub mod camera;
 pub mod capture;
 pub mod explain;
 pub mod export;

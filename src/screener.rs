@@ -8,7 +8,8 @@ use std::time::Instant;
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
-use crate::capture::{self, Identity};
+use crate::camera::{Glimpse, Learner, Profiles};
+use crate::capture::{self, Capture, Identity};
 use crate::explain::Evidence;
 use crate::model::{Model, Opinion, Pack, PackError, Reading, Signal};
 use crate::preprocess::Fundus;
@@ -38,6 +39,9 @@ pub struct Screening {
     pub eye_source: Option<EyeSource>,
     /// The pack's [ID](Pack::id).
     pub model: String,
+    /// The [ID](crate::camera::Profile::id) of the camera profile, if one was used.
+    #[serde(default)]
+    pub camera_profile: Option<String>,
     /// How long screening took, in milliseconds.
     pub ms: f64,
     /// The scores, unless the photograph is unusable.
@@ -65,6 +69,25 @@ pub struct Screened {
 }
 
 impl Screened {
+    /// The photograph, unless it is unusable or shows no retina.
+    pub fn retina(&self) -> Option<&RgbImage> {
+        self.screening
+            .findings
+            .as_ref()
+            .and(self.photograph.as_ref())
+    }
+
+    /// The eye that the network sees, whatever the file says.
+    pub fn seen_eye(&self) -> Option<Eye> {
+        seen_eye(self.reading.as_ref()?, self.screening.decision)
+    }
+
+    /// Whether that is the eye that the file names, if both are known.
+    pub fn sides_agree(&self) -> Option<bool> {
+        let is_named = self.screening.eye_source? != EyeSource::Model;
+        is_named.then_some(self.screening.eye? == self.seen_eye()?)
+    }
+
     /// The scores that the result reports: its findings, or a research pack's classes.
     pub fn reported(&self) -> Vec<(&str, Score)> {
         let Screening {
@@ -85,6 +108,7 @@ impl Screened {
 /// Screens photographs with one pack. Several threads can share it.
 pub struct Screener {
     model: Model,
+    profiles: Profiles,
 }
 
 impl Screener {
@@ -92,7 +116,13 @@ impl Screener {
     pub fn new(pack: Pack) -> Result<Self, PackError> {
         Ok(Self {
             model: Model::load(pack)?,
+            profiles: Profiles::default(),
         })
+    }
+
+    /// Corrects each photograph from one of these cameras before it is read.
+    pub fn with_profiles(self, profiles: Profiles) -> Self {
+        Self { profiles, ..self }
     }
 
     /// The pack in use.
@@ -110,21 +140,53 @@ impl Screener {
 
     /// Screens a file's bytes; its `name` may give the patient and eye.
     pub fn screen(&self, name: &Path, bytes: &[u8], opinion: Opinion) -> Screened {
-        let started = Instant::now();
-        let mut screened = match Fundus::read(bytes, self.pack().manifest.preprocess.size()) {
-            Ok(fundus) => {
-                let (verdict, read) = self.judge(&fundus, opinion);
-                let (reading, evidence) = read.unzip();
-                let screening = self.describe(name, fundus.identity, verdict, reading.as_ref());
-                Screened {
-                    screening,
-                    photograph: Some(fundus.photograph),
-                    reading,
-                    evidence: evidence.unwrap_or_default(),
+        self.screen_corrected(name, bytes, opinion, |capture| {
+            self.profiles.correct(capture)
+        })
+    }
+
+    /// Screens with a learner's profiles, and gives what it could learn from the photograph.
+    pub fn screen_to_learn(
+        &self,
+        name: &Path,
+        bytes: &[u8],
+        opinion: Opinion,
+        learner: &Learner,
+    ) -> (Screened, Option<Glimpse>) {
+        let mut glimpse = None;
+        let screened = self.screen_corrected(name, bytes, opinion, |capture| {
+            glimpse = learner.correct(capture);
+            glimpse.as_ref()?.profile.clone()
+        });
+        (screened, glimpse)
+    }
+
+    /// `correct` changes the picture as it was stored, and names the profile that it used.
+    pub(crate) fn screen_corrected(
+        &self,
+        name: &Path,
+        bytes: &[u8],
+        opinion: Opinion,
+        mut correct: impl FnMut(&mut Capture) -> Option<String>,
+    ) -> Screened {
+        let (started, mut profile) = (Instant::now(), None);
+        let size = self.pack().manifest.preprocess.size();
+        let mut screened =
+            match Fundus::read_with(bytes, size, |capture| profile = correct(capture)) {
+                Ok(fundus) => {
+                    let (verdict, read) = self.judge(&fundus, opinion);
+                    let (reading, evidence) = read.unzip();
+                    let screening = self.describe(name, fundus.identity, verdict, reading.as_ref());
+                    Screened {
+                        screening,
+                        photograph: Some(fundus.photograph),
+                        reading,
+                        evidence: evidence.unwrap_or_default(),
+                    }
                 }
-            }
-            Err(error) => self.failure(name, &error),
-        };
+                Err(error) => self.failure(name, &error),
+            };
+        screened.screening.camera_profile = profile;
         screened.screening.ms = started.elapsed().as_micros() as f64 / 1000.0;
         screened
     }
@@ -160,10 +222,7 @@ impl Screener {
     ) -> Screening {
         let named = Identity::from_path(name);
         let reading = reading.filter(|_| verdict.findings.is_some());
-        // The disc's side is what tells the eyes apart, and a poor photograph may not show it.
-        let seen = reading
-            .filter(|_| verdict.decision != Decision::Retake)
-            .and_then(seen_eye);
+        let seen = reading.and_then(|reading| seen_eye(reading, verdict.decision));
         let sources = [
             (tagged.eye, EyeSource::Dicom),
             (named.eye, EyeSource::Name),
@@ -182,6 +241,7 @@ impl Screener {
             eye,
             eye_source,
             model: self.pack().id(),
+            camera_profile: None,
             ms: 0.0,
             findings: verdict.findings,
             defect: verdict.defect,
@@ -195,8 +255,13 @@ impl Screener {
     }
 }
 
-pub(crate) fn seen_eye(reading: &Reading) -> Option<Eye> {
-    let right = reading.signal(Signal::RightEye)?.probability;
+/// The disc's side is what tells the eyes apart, and a poor photograph may not show it.
+fn seen_eye(reading: &Reading, decision: Decision) -> Option<Eye> {
+    let is_read = matches!(decision, Decision::Refer | Decision::NoReferral);
+    let right = reading
+        .signal(Signal::RightEye)
+        .filter(|_| is_read)?
+        .probability;
     let sides = [(Eye::Right, right), (Eye::Left, 1.0 - right)];
     sides
         .into_iter()

@@ -2,12 +2,12 @@
 
 use std::panic::AssertUnwindSafe;
 
+use image::RgbImage;
 use image::metadata::Orientation;
-use image::{DynamicImage, RgbImage};
 use mozjpeg::{ColorSpace, Compress, Decompress, Marker};
 
 use super::libjpeg::{self, Stop};
-use super::{Capture, CaptureError, Format, limits};
+use super::{Camera, Capture, CaptureError, Format, limits};
 
 const JFIF: (Marker, &[u8]) = (Marker::APP(0), b"JFIF\0");
 const EXIF: (Marker, &[u8]) = (Marker::APP(1), b"Exif\0\0");
@@ -49,6 +49,7 @@ pub(super) fn decode(
             .find_map(|found| found.data.strip_prefix(label))
     };
     let orientation = segment(EXIF).and_then(Orientation::from_exif_chunk);
+    let camera = Camera::of_exif(segment(EXIF).map(Vec::from), [width, height]);
     let adobe = segment(ADOBE).is_some();
     let marked = adobe || segment(JFIF).is_some();
     let output = match decoder.color_space() {
@@ -81,9 +82,8 @@ pub(super) fn decode(
         samples = inks_to_rgb(&samples, adobe);
     }
     let pixels = RgbImage::from_raw(width, height, samples).expect("libjpeg fills every row");
-    let mut picture = DynamicImage::from(pixels);
-    picture.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
-    Ok(Capture::anonymous(picture.into_rgb8(), reduction))
+    let turn = orientation.unwrap_or(Orientation::NoTransforms);
+    Ok(Capture::anonymous(pixels, reduction, camera, turn))
 }
 
 /// Whether the spare bytes are the few zeros with which hardware encoders align the end marker.

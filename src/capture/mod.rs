@@ -1,5 +1,6 @@
 //! Turns a camera's file into upright 8-bit RGB pixels, or says why it cannot.
 
+mod camera;
 mod dicom;
 mod error;
 mod identity;
@@ -10,8 +11,10 @@ mod placeholder;
 mod raster;
 mod unwritten;
 
-use image::{ImageFormat, RgbImage};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageFormat, RgbImage};
 
+pub use camera::Camera;
 pub use dicom::TaggedPatient;
 pub use error::CaptureError;
 pub use identity::{Identity, patient_of_export_folder};
@@ -69,26 +72,46 @@ impl std::fmt::Display for Format {
 /// A decoded photograph.
 #[derive(Debug)]
 pub struct Capture {
-    /// The picture, upright.
+    /// The picture.
     pub pixels: RgbImage,
     /// How many of the file's pixels lie along the side of one decoded pixel: 1, 2, 4 or 8.
     pub reduction: u32,
     /// The patient and eye that the file's own tags name.
     pub identity: Identity,
+    /// The camera that made it.
+    pub camera: Camera,
+    /// What the file says is still to be done to the picture.
+    turn: Orientation,
 }
 
 impl Capture {
-    fn anonymous(pixels: RgbImage, reduction: u32) -> Self {
+    fn anonymous(pixels: RgbImage, reduction: u32, camera: Camera, turn: Orientation) -> Self {
         Self {
             pixels,
             reduction,
             identity: Identity::default(),
+            camera,
+            turn,
         }
+    }
+
+    /// Turns the picture as its file says, if that has not been done.
+    pub fn turn_upright(&mut self) {
+        let mut picture = DynamicImage::from(std::mem::take(&mut self.pixels));
+        picture.apply_orientation(std::mem::replace(&mut self.turn, Orientation::NoTransforms));
+        self.pixels = picture.into_rgb8();
     }
 }
 
 /// Decodes a file. A JPEG is reduced in the DCT as far as leaves its short side `min_side` pixels.
 pub fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
+    let mut capture = decode_as_stored(bytes, min_side)?;
+    capture.turn_upright();
+    Ok(capture)
+}
+
+/// As [`decode`], but each pixel stays where it was on the sensor.
+pub fn decode_as_stored(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
     if bytes.is_empty() {
         return Err(CaptureError::Empty);
     }

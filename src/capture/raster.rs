@@ -4,7 +4,7 @@ use std::io::{Cursor, ErrorKind};
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
 
-use super::{Capture, CaptureError, Format, limits, unwritten};
+use super::{Camera, Capture, CaptureError, Format, limits, unwritten};
 
 pub(super) fn decode(
     bytes: &[u8],
@@ -30,14 +30,16 @@ pub(super) fn decode(
         return Err(CaptureError::damaged(format, "the picture has no pixels"));
     }
     let orientation = decoder.orientation().map_err(explain)?;
+    let camera = match format {
+        Format::Tiff => Camera::of_tiff(bytes, [width, height]),
+        _ => Camera::of_exif(decoder.exif_metadata().map_err(explain)?, [width, height]),
+    };
     let picture = over_black(DynamicImage::from_decoder(decoder).map_err(explain)?);
     // PNG has checksums.
     if format != Format::Png {
         unwritten::check(&picture, format)?;
     }
-    let mut picture = DynamicImage::from(picture);
-    picture.apply_orientation(orientation);
-    Ok(Capture::anonymous(picture.into_rgb8(), 1))
+    Ok(Capture::anonymous(picture, 1, camera, orientation))
 }
 
 /// Transparent pixels may hide any colour, and belong to the border.

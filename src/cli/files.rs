@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use fovea::capture::Format;
+use indicatif::{ProgressBar, ProgressStyle};
 use walkdir::{DirEntry, WalkDir};
 
 const EXTENSIONS: [&str; 8] = ["jpg", "jpeg", "png", "tif", "tiff", "bmp", "dcm", "dicom"];
@@ -27,6 +28,15 @@ pub fn find(paths: &[PathBuf]) -> Vec<Found> {
             }
         })
         .collect()
+}
+
+/// A bar for this many files, which shows only if there are several.
+pub fn progress(files: usize) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} photographs, {eta} left")?;
+    Ok(match files {
+        ..=1 => ProgressBar::hidden(),
+        _ => ProgressBar::new(files as u64).with_style(style),
+    })
 }
 
 fn file(path: PathBuf) -> Found {

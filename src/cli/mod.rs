@@ -1,6 +1,7 @@
 //! The command line.
 
 mod bench;
+mod camera;
 mod camp;
 mod engine;
 mod files;
@@ -27,6 +28,7 @@ pub struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Screen(screen::Args),
+    Camera(camera::Args),
     Bench(bench::Args),
     #[command(flatten)]
     Camp(camp::Command),
@@ -46,6 +48,7 @@ pub fn run() -> anyhow::Result<ExitCode> {
     simplelog::WriteLogger::init(level, format, std::io::stderr())?;
     match cli.command {
         Command::Screen(args) => screen::run(&args),
+        Command::Camera(args) => camera::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Camp(command) => camp::run(command),
     }

@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use anyhow::Context;
+use fovea::camera::Profiles;
 use fovea::capture::{Turnstile, patient_of_export_folder, read_file};
 use fovea::explain::{self, Explanation};
 use fovea::readout::text;
 use fovea::triage::Decision;
 use fovea::{Opinion, Screened, Screener, Screening};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::engine::Engine;
 use super::files::{self, Found};
@@ -32,6 +32,9 @@ pub struct Args {
     /// Write each photograph into this folder with the evidence for its findings marked
     #[arg(long, value_name = "DIR")]
     explain: Option<PathBuf>,
+    /// Take out the specks and reflections in this profile, which `fovea camera` makes
+    #[arg(long, value_name = "PROFILE")]
+    camera: Option<PathBuf>,
     #[command(flatten)]
     engine: Engine,
     /// Photographs, or folders to search for them
@@ -52,7 +55,8 @@ struct Line {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let screener = Screener::new(args.engine.start()?)?;
+    let profiles = args.camera.as_deref().map(Profiles::open).transpose()?;
+    let screener = Screener::new(args.engine.start()?)?.with_profiles(profiles.unwrap_or_default());
     let opinion = if args.second_opinion {
         Opinion::Always
     } else {
@@ -72,14 +76,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         !files.is_empty(),
         "there are only marked pictures to screen"
     );
-    let progress = if files.len() > 1 {
-        ProgressBar::new(files.len() as u64)
-    } else {
-        ProgressBar::hidden()
-    };
-    progress.set_style(ProgressStyle::with_template(
-        "{wide_bar} {pos}/{len} photographs, {eta} left",
-    )?);
+    let progress = files::progress(files.len())?;
 
     let (mut decisions, mut are_explained) = (Vec::new(), true);
     let print = |line: Line| {

@@ -33,6 +33,32 @@ pub struct Manifest {
     pub second_opinion_margin: f32,
     /// The data that the networks were fitted on.
     pub trained_on: Vec<Source>,
+    /// What it makes of healthy eyes, if that was measured. Since format 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Expected>,
+}
+
+/// The shares of healthy eyes' photographs that a pack does not clear.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Expected {
+    /// Referred, of those that are read.
+    pub refer: f32,
+    /// Referred urgently, of those that are read.
+    pub urgent: f32,
+    /// Retaken, of all.
+    pub retake: f32,
+}
+
+/// For a pack that does not say: about what a recipe's usual goals give.
+impl Default for Expected {
+    fn default() -> Self {
+        Self {
+            refer: 0.15,
+            urgent: 0.02,
+            retake: 0.05,
+        }
+    }
 }
 
 /// One graph of a pack. It takes 8-bit RGB, channels last, and its first output is one logit

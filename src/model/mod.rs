@@ -14,7 +14,7 @@ use image::RgbImage;
 
 use crate::explain::{Evidence, Map};
 pub use look::Look;
-pub use manifest::{FORMAT, Manifest, NetworkEntry, Output, Source};
+pub use manifest::{Expected, FORMAT, Manifest, NetworkEntry, Output, Source};
 pub use pack::{Pack, PackError, PackProblem};
 pub use reading::{Opinion, Reading, Signal, log_odds, probability};
 

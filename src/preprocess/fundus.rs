@@ -31,13 +31,31 @@ pub struct Fundus {
 impl Fundus {
     /// Decodes a file, no finer than needed, and crops its field to `size` pixels square.
     pub fn read(bytes: &[u8], size: u32) -> Result<Self, CaptureError> {
-        let mut capture = Self::decode(bytes, size)?;
+        Self::read_with(bytes, size, |_| {})
+    }
+
+    /// As [`Fundus::read`], with a change to the picture as it was stored. That may be made twice,
+    /// the second time to a finer picture which takes the place of the first.
+    pub fn read_with(
+        bytes: &[u8],
+        size: u32,
+        mut change: impl FnMut(&mut Capture),
+    ) -> Result<Self, CaptureError> {
+        let mut prepare = |mut capture: Capture| {
+            change(&mut capture);
+            capture.turn_upright();
+            capture
+        };
+        let mut capture = prepare(Self::decode(bytes, size)?);
         let mut field = Field::find(&capture.pixels);
         // A field that is small in its frame lost detail to the reduction.
         let share = field.diameter() / size as f32;
         if capture.reduction > 1 && share < 0.9 {
             let short_side = capture.pixels.width().min(capture.pixels.height());
-            capture = capture::decode(bytes, (short_side as f32 / share) as u32)?;
+            capture = prepare(capture::decode_as_stored(
+                bytes,
+                (short_side as f32 / share) as u32,
+            )?);
             field = Field::find(&capture.pixels);
         }
         Ok(Self::crop(capture, &field, size))
@@ -46,7 +64,7 @@ impl Fundus {
     /// The first step of [`Fundus::read`].
     pub fn decode(bytes: &[u8], size: u32) -> Result<Capture, CaptureError> {
         // A few pixels short is better than decoding four times as many.
-        capture::decode(bytes, size - size / 32)
+        capture::decode_as_stored(bytes, size - size / 32)
     }
 
     fn crop(capture: Capture, field: &Field, size: u32) -> Self {

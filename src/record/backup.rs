@@ -95,6 +95,13 @@ impl Store {
                 }
             }
             drop(copy);
+            for file in self.context_files() {
+                copy_file(
+                    self.photographs().read(&file)?,
+                    &file,
+                    &Photographs::within(folder),
+                )?;
+            }
             flush_drive(folder)?;
             forget_cached(draft)?;
             if let Some(flaw) = flaw_in(&Connection::open(draft)?) {
@@ -124,9 +131,7 @@ impl Store {
             .into_iter()
             .chain(previews)
         {
-            if let Some(bytes) = bytes.filter(|bytes| !to.holds(&file, bytes)) {
-                to.write_unflushed(&file, &bytes)?;
-            }
+            copy_file(bytes, &file, to)?;
         }
         Ok(is_whole)
     }
@@ -161,6 +166,11 @@ impl Store {
             Ok(())
         }
     }
+}
+
+fn copy_file(bytes: Option<Vec<u8>>, file: &Path, to: &Photographs) -> io::Result<()> {
+    let differing = bytes.filter(|bytes| !to.holds(file, bytes));
+    differing.map_or(Ok(()), |bytes| to.write_unflushed(file, &bytes))
 }
 
 pub(super) fn kept_in(db: &Connection, condition: &str) -> rusqlite::Result<Vec<Kept>> {

@@ -104,6 +104,15 @@ impl Visit {
         [Eye::Right, Eye::Left].map(|eye| (eye, self.eye_outcome(eye)))
     }
 
+    /// The eye to photograph next: one that is to be retaken, else one that is unread, else the right.
+    pub fn due_eye(&self) -> Eye {
+        let eyes = self.eye_outcomes();
+        let with = |sought| eyes.iter().find(|eye| eye.1 == sought).map(|eye| eye.0);
+        with(EyeOutcome::Retake)
+            .or(with(EyeOutcome::Unread))
+            .unwrap_or(Eye::Right)
+    }
+
     /// The result for the patient: the worse eye's.
     pub fn outcome(&self) -> Outcome {
         let eyes = self.eye_outcomes().map(|(_, outcome)| outcome);

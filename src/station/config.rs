@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::Button;
 use super::clock::Trust;
 use super::intake::Pattern;
+use crate::camera::Orientation;
 use crate::export::Dhis2;
 use crate::readout::display::{Language, LanguageError};
 
@@ -42,6 +43,7 @@ pub struct Config {
     pub watch: Vec<PathBuf>,
     pub(super) patterns: Vec<Pattern>,
     pub(super) capture_command: Vec<String>,
+    pub(super) orientation: Option<Orientation>,
     pub(super) idle_seconds: u32,
     pub(super) warn_megabytes: u32,
     pub(super) clock: Trust,
@@ -109,6 +111,7 @@ impl Default for Config {
             watch: vec!["/media/fovea/camera".into()],
             patterns: Vec::new(),
             capture_command: Vec::new(),
+            orientation: None,
             idle_seconds: 180,
             warn_megabytes: 1000,
             clock: Trust::Auto,

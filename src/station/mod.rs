@@ -15,8 +15,8 @@ mod stick;
 pub use crate::record::Skip;
 pub use config::{Config, ConfigError};
 pub use machine::{
-    Arrival, Button, Command, Effect, Event, Fault, Now, Refusal, Rules, Station, StickResult,
-    StickTask, StickWarning,
+    Arrival, Button, CameraNews, Command, Effect, Event, Fault, Now, Refusal, Rules, Station,
+    StickResult, StickTask, StickWarning,
 };
 pub use runtime::run;
 pub use self_test::SAMPLE;

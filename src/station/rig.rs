@@ -16,16 +16,19 @@ use super::config::FILE_MARK;
 use super::intake::Order;
 use super::runtime::Message;
 use super::{Config, Event, Fault};
+use crate::Eye;
+use crate::record::word;
 
 /// A camera that hangs must not leave the display on "working".
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Hidden, so that it is never taken for a photograph; `.jpg`, since cameras go by the extension.
 const DRAFT: &str = ".draft.jpg";
+const EYE_MARK: &str = "{eye}";
 
 /// Work for the rig's thread.
 pub(super) enum Errand {
-    /// The Capture button was pressed at this uptime.
-    Fire(Duration),
+    /// The Capture button was pressed at this uptime, with this eye due.
+    Fire(Duration, Eye),
     /// Passed on to intake, behind any photograph that is being taken.
     Drain,
 }
@@ -45,7 +48,9 @@ pub(super) fn spawn(
             .for_each(|shot| _ = intake.send(Order::Shot(shot, None)));
         for errand in errands {
             let order = match errand {
-                Errand::Fire(pressed) => rig.fire().map(|shot| Order::Shot(shot, Some(pressed))),
+                Errand::Fire(pressed, eye) => {
+                    rig.fire(eye).map(|shot| Order::Shot(shot, Some(pressed)))
+                }
                 Errand::Drain => Ok(Order::Drain),
             };
             match order {
@@ -77,12 +82,15 @@ impl Rig {
             .filter(|path| !path.ends_with(DRAFT))
     }
 
-    fn fire(&self) -> io::Result<PathBuf> {
+    fn fire(&self, eye: Eye) -> io::Result<PathBuf> {
         create_private_folder(&self.folder)?;
         let draft = self.folder.join(DRAFT);
         // An old draft must not pass for this photograph.
         let _ = fs::remove_file(&draft);
-        let mut words = self.command.iter().map(|word| with_path(word, &draft));
+        let mut words = self
+            .command
+            .iter()
+            .map(|part| with_path(&part.replace(EYE_MARK, &word(eye)), &draft));
         let mut child = Command::new(words.next().unwrap_or_default())
             .args(words)
             .stdin(Stdio::null())

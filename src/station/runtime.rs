@@ -122,6 +122,11 @@ impl<'a> Runtime<'a> {
             model: pack.id(),
             thresholds: serde_json::to_string(&pack.manifest.thresholds)?,
         };
+        if let Some(Err(error)) =
+            (pack.manifest.expected).map(|expected| store.keep_expected(&setup.model, &expected))
+        {
+            log::warn!("cannot keep what the pack expects: {error}");
+        }
         let rules = Rules {
             idle: Duration::from_secs(config.idle_seconds.into()),
             can_capture: !config.capture_command.is_empty(),
@@ -235,7 +240,7 @@ impl<'a> Runtime<'a> {
                 }
                 Effect::Send(line) => self.send(&line),
                 Effect::Draw(screen) => self.display.show(*screen),
-                Effect::FireCamera => _ = self.rig.send(Errand::Fire(since_boot())),
+                Effect::FireCamera(eye) => _ = self.rig.send(Errand::Fire(since_boot(), eye)),
                 Effect::Drain => _ = self.rig.send(Errand::Drain),
                 Effect::AskOpinion(photo) => _ = self.intake.orders().send(Order::Opinion(photo)),
                 Effect::SetClock(time) => self.clock.set(time, &self.store),

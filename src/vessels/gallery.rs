@@ -28,6 +28,13 @@ pub struct Matches {
     pub alike: Vec<u32>,
 }
 
+impl Matches {
+    /// Whether no earlier photograph is even like it, but for its `twin` in another format.
+    pub fn is_new(&self, twin: Option<u32>) -> bool {
+        (self.same.iter().chain(&self.alike)).all(|&photo| Some(photo) == twin)
+    }
+}
+
 /// The signatures of the latest photographs, in the order in which they came.
 #[derive(Default)]
 pub struct Gallery(VecDeque<(u32, Signature)>);

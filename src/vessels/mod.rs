@@ -18,6 +18,7 @@ use plane::SIDE;
 
 /// The agreement from which two photographs are taken for one eye.
 const ALIKE: f32 = 8.0;
+const TELLING: usize = 20;
 
 /// Where one retina's vessels meet, and how they run there.
 ///
@@ -42,6 +43,11 @@ impl Signature {
     /// Whether both show one eye, in the same field or in two that overlap.
     pub fn matches(&self, other: &Self) -> bool {
         self.agreement(other) >= ALIKE
+    }
+
+    /// Whether it has enough landmarks for another photograph of its eye to be recognised.
+    pub fn is_telling(&self) -> bool {
+        self.0.len() >= TELLING
     }
 
     /// Its stored form.

@@ -132,6 +132,7 @@ fn untuned(recipe: &Recipe, training: &[&Photograph]) -> Manifest {
         thresholds: BTreeMap::new(),
         second_opinion_margin: recipe.decision.second_opinion_margin,
         trained_on: sources(training),
+        expected: None,
     }
 }
 
@@ -152,6 +153,7 @@ pub fn research(name: &str, preprocess: &Preprocessing, classes: &[String]) -> M
         thresholds: reported.map(|class| (class.clone(), 0.5)).collect(),
         second_opinion_margin: 0.0,
         trained_on: Vec::new(),
+        expected: None,
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use fovea::Opinion;
+use fovea::camera::Profiles;
 use fovea::model::{Manifest, NetworkEntry, Reading};
 use fovea::preprocess::{Fundus, Preprocessing};
 use fovea::quality::{Measures, Quality};
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 use tract_core::prelude::Tensor;
 
 use crate::labels::Photograph;
-use crate::prepare::read_fundus;
+use crate::prepare::read_corrected;
 use crate::work;
 
 /// One photograph and what the networks made of it.
@@ -123,12 +124,23 @@ pub fn each<T: Send>(
     doing: &str,
     look: impl Fn(&Fundus) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
+    each_corrected(photographs, preprocess, &Profiles::default(), doing, look)
+}
+
+/// As [`each`], with the cameras' marks taken out.
+pub fn each_corrected<T: Send>(
+    photographs: &[&Photograph],
+    preprocess: &Preprocessing,
+    profiles: &Profiles,
+    doing: &str,
+    look: impl Fn(&Fundus) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let progress = work::progress(
         format!("{doing} on {} photographs", photographs.len()),
         photographs.len(),
     );
     let look = |photograph: &&Photograph| {
-        look(&read_fundus(photograph, preprocess.size())?).inspect(|_| progress.inc(1))
+        look(&read_corrected(photograph, preprocess.size(), profiles)?).inspect(|_| progress.inc(1))
     };
     photographs.par_iter().map(look).collect()
 }

@@ -4,9 +4,10 @@ mod dataset;
 mod pixels;
 
 use dicom_dictionary_std::{tags, uids};
+use image::metadata::Orientation;
 
 use super::jpeg::{self, Components};
-use super::{Capture, CaptureError, Format, Identity};
+use super::{Camera, Capture, CaptureError, Format, Identity};
 use crate::Eye;
 use dataset::Dataset;
 
@@ -94,7 +95,14 @@ pub(super) fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureErro
         };
         jpeg::decode(&dataset.pixel_data.concat(), min_side, components)?
     } else {
-        Capture::anonymous(pixels::decode(&dataset, &photometric)?, 1)
+        let pixels = pixels::decode(&dataset, &photometric)?;
+        let camera = Camera::named([None, None], pixels.dimensions().into());
+        Capture::anonymous(pixels, 1, camera, Orientation::NoTransforms)
+    };
+    let names = [tags::MANUFACTURER, tags::MANUFACTURER_MODEL_NAME].map(|tag| dataset.text(tag));
+    capture.camera = Camera {
+        is_dicom: true,
+        ..Camera::named(names, capture.camera.frame)
     };
     let laterality = dataset
         .text(tags::IMAGE_LATERALITY)

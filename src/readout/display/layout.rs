@@ -2,7 +2,7 @@
 
 use embedded_graphics::pixelcolor::Rgb888;
 use embedded_graphics::prelude::*;
-use embedded_graphics::primitives::{PrimitiveStyle, Rectangle, StyledDrawable};
+use embedded_graphics::primitives::{Circle, PrimitiveStyle, Rectangle, StyledDrawable};
 use fovea_board::display::{Frame, Shape};
 use image::RgbImage;
 
@@ -99,6 +99,14 @@ impl Layout {
         match (&mut self.photograph, has_photograph, &screen.figure) {
             (Some(photograph), true, Some(_)) => {
                 *photograph = cut_left(&mut self.figure, photograph.size.width)
+            }
+            (Some(lens), ..) if !screen.specks.is_empty() => {
+                let height = self.figure.size.height
+                    + self.banner.size.height * u32::from(screen.banner.is_none());
+                *lens = Rectangle::new(
+                    self.figure.top_left,
+                    Size::new(self.figure.size.width, height),
+                );
             }
             (Some(photograph), false, None) if screen.eyes.is_none() => {
                 for area in [&mut self.icon, &mut self.headline, &mut self.detail] {
@@ -201,9 +209,13 @@ impl Painter<'_> {
     fn message(&mut self, screen: &Screen, layout: &Layout, photograph: Option<&RgbImage>) {
         let (ground, ink) = self.ground(self.frame.bounding_box(), screen.sign);
         self.heading(screen, layout.patient);
-        screen
-            .sign
-            .draw(self.frame, padded(layout.icon), ground, ink);
+        let lens = (!screen.specks.is_empty()).then(|| layout.photograph.unwrap_or(layout.icon));
+        if lens != Some(layout.icon) {
+            (screen.sign).draw(self.frame, padded(layout.icon), ground, ink);
+        }
+        if let Some(area) = lens {
+            self.lens(&screen.specks, area, ground, ink);
+        }
         self.phrase(screen.headline, layout.headline, Align::Centre, ink);
         if let Some(detail) = screen.detail {
             self.phrase(detail, layout.detail, Align::Centre, ink);
@@ -238,6 +250,23 @@ impl Painter<'_> {
                 &resize(photograph, side, side),
                 corner.x.into(),
                 corner.y.into(),
+            );
+        }
+    }
+
+    fn lens(&mut self, specks: &[[i8; 2]], area: Rectangle, ground: Rgb888, ink: Rgb888) {
+        let diameter = area.size.width.min(area.size.height).saturating_sub(2);
+        let mut disc = |middle, diameter, colour| {
+            let style = PrimitiveStyle::with_fill(colour);
+            let Ok(()) = Circle::with_center(middle, diameter).draw_styled(&style, self.frame);
+        };
+        disc(area.center(), diameter, ink);
+        for place in specks {
+            let [x, y] = place.map(|along| i32::from(along) * diameter as i32 / 200);
+            disc(
+                area.center() + Point::new(x, y),
+                (diameter / 20).max(1),
+                ground,
             );
         }
     }

@@ -54,6 +54,8 @@ phrases! {
     Headline: Choose ReferAnywayUrgent Merge SamePatient ChangeId PhotoIsTheirs,
     Line: NowOther SameEye CheckPhoto IdsDiffer TakenEarlier OtherPerson SeenBefore RosterFaulty
         PhotosMissing,
+    Headline: CleanLens,
+    Line: ThenPhoto CameraTurned,
 }
 
 impl Phrase {

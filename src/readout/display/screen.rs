@@ -38,6 +38,8 @@ pub struct Screen {
     pub counts: Option<Counts>,
     /// The photograph, for colour panels.
     pub photograph: Option<Picture>,
+    /// The [places](crate::camera::Profile::speck_places) of specks, drawn on a lens.
+    pub specks: Vec<[i8; 2]>,
     /// A warning or news, along the bottom.
     pub banner: Option<Phrase>,
 }
@@ -56,6 +58,7 @@ impl Screen {
             eyes: None,
             counts: None,
             photograph: None,
+            specks: Vec::new(),
             banner: None,
         }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::escape;
 use crate::record::{Day, Photo, Setup, Stamp, Visit, word};
-use crate::station::{Fault, Refusal, Skip, StickResult, StickTask, StickWarning};
+use crate::station::{CameraNews, Fault, Refusal, Skip, StickResult, StickTask, StickWarning};
 use crate::triage::Decision;
 
 /// A word and its `name=value` fields, before numbering and checksum.
@@ -145,6 +145,20 @@ impl Line {
     /// A fault began or ended.
     pub fn fault(fault: Fault, is_on: bool) -> Self {
         Self::new(if is_on { "FAULT" } else { "CLEARED" }).with("fault", word(fault))
+    }
+
+    /// The lens is dirty or clean, or the camera is turned over.
+    pub fn camera(news: &CameraNews) -> Self {
+        let lens = |state, specks| {
+            Self::new("LENS")
+                .with("state", state)
+                .with("specks", specks)
+        };
+        match news {
+            CameraNews::Dirty(places) => lens("dirty", places.len()),
+            CameraNews::Clean => lens("clean", 0),
+            CameraNews::Turned(way) => Self::new("CAMERA").with("orientation", word(way)),
+        }
     }
 
     /// Work on the USB stick has begun, or ended with a result.

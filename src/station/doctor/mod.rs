@@ -1,5 +1,6 @@
 //! Checks each part of a station and says how to mend it, without disturbing one that is running.
 
+mod camera;
 mod records;
 
 use std::fmt::Display;
@@ -67,14 +68,16 @@ pub fn examine<'a>(
     model: Option<&'a Path>,
 ) -> impl Iterator<Item = (&'static str, Health)> + 'a {
     type Check = fn(&Config) -> Health;
-    let checks: [(_, Check); 9] = [
+    let checks: [(_, Check); 11] = [
         ("settings", settings),
         ("display", display),
         ("serial", serial),
         ("buttons", buttons),
         ("camera", camera),
+        ("lens", camera::lens),
         ("storage", storage),
         ("records", records::examine),
+        ("results", camera::results),
         ("stick", stick),
         ("clock", clock),
     ];

@@ -7,15 +7,16 @@ use std::path::Path;
 
 use image::RgbImage;
 
+use super::cameras::Cameras;
 use super::likeness;
 use super::names::{self, Pattern};
 use super::reporter::Reporter;
 use super::retinas::Retinas;
 use super::source::{Setback, Source, Unscreened};
+use crate::camera::{Glimpse, Profiles};
 use crate::capture::{CaptureError, Format, TaggedPatient, encode_jpeg, read_file};
 use crate::quality::Defect;
 use crate::record::{Answer, Capture, Clues, Digest, Skip, Store, StoreError, word};
-use crate::screener::seen_eye;
 use crate::station::Event;
 use crate::triage::{Decision, Finding};
 use crate::vessels::Signature;
@@ -31,6 +32,7 @@ pub(super) struct Examiner {
     pub(super) patterns: Vec<Pattern>,
     pub(super) reporter: Reporter,
     pub(super) retinas: Retinas,
+    pub(super) cameras: Cameras,
 }
 
 impl Examiner {
@@ -54,9 +56,19 @@ impl Examiner {
             return Ok(());
         }
         self.reporter.set_working(true);
+        let mut glimpse = None;
         let screened = match self.store.note_attempt(content)? {
             ..MAX_ATTEMPTS => {
-                let screened = self.screen(source.path, bytes, Opinion::WhenUnsure);
+                let screened = self.or_set_aside(source.path, || {
+                    let screened;
+                    (screened, glimpse) = self.screener.screen_to_learn(
+                        source.path,
+                        bytes,
+                        Opinion::WhenUnsure,
+                        &self.cameras.learner,
+                    );
+                    screened
+                });
                 self.store.note_survival(content)?;
                 screened
             }
@@ -66,7 +78,25 @@ impl Examiner {
         if screened.screening.defect == Some(Defect::NotColour) {
             return self.skip(source, content, Skip::NotColour, screened.screening);
         }
-        self.hand_over(source, content, screened, Some(bytes))
+        if let Some(glimpse) = &glimpse {
+            (self.cameras.keep_used(glimpse, &self.store)).map_err(StoreError::from)?;
+        }
+        let sides_agree = screened.sides_agree();
+        let is_new_eye = self.hand_over(source, content, screened, Some(bytes))?;
+        if let Some(glimpse) = glimpse {
+            self.learn(&glimpse, is_new_eye, sides_agree);
+        }
+        Ok(())
+    }
+
+    /// One eye counts once, so that its lesions are never taken for the camera's.
+    fn learn(&mut self, glimpse: &Glimpse, is_new_eye: bool, sides_agree: Option<bool>) {
+        let turned = is_new_eye.then(|| self.cameras.learn(glimpse, sides_agree, &self.store));
+        let lens =
+            (self.store.day_number().ok()).and_then(|day| self.cameras.lens_news(glimpse, day));
+        for news in turned.flatten().into_iter().chain(lens) {
+            self.reporter.send(Event::Camera(news));
+        }
     }
 
     /// Records a picture that there is no call to screen.
@@ -125,14 +155,25 @@ impl Examiner {
             self.screener.failure(source.path, cause),
             None,
         )
+        .map(drop)
     }
 
     pub(super) fn second_opinion(&mut self, photo: u32) {
         let first = self.store.capture(photo).ok();
         let original = first.as_ref().and_then(|first| first.original.clone());
         let path = self.store.folder().join(original.unwrap_or_default());
+        // As it was corrected the first time, so that only the second network makes a difference.
+        let result = first
+            .as_ref()
+            .and_then(|first| serde_json::from_str::<Screening>(&first.result).ok());
+        let profile = result.and_then(|result| self.store.profile(&result.camera_profile?));
+        let profiles = profile.map(Profiles::from).unwrap_or_default();
         let screened = match read_file(&path) {
-            Ok(bytes) => self.screen(&path, &bytes, Opinion::Always),
+            Ok(bytes) => self.or_set_aside(&path, || {
+                (self.screener).screen_corrected(&path, &bytes, Opinion::Always, |capture| {
+                    profiles.correct(capture)
+                })
+            }),
             Err(error) => self.screener.failure(&path, &error),
         };
         let answer = Answer::from(&screened.screening);
@@ -145,9 +186,9 @@ impl Examiner {
             .store(Event::Opinion(photo, Box::new(screened.screening)));
     }
 
-    fn screen(&self, path: &Path, bytes: &[u8], opinion: Opinion) -> Screened {
-        let screen = AssertUnwindSafe(|| self.screener.screen(path, bytes, opinion));
-        catch_unwind(screen).unwrap_or_else(|_| self.screener.failure(path, &Unscreened::SetAside))
+    fn or_set_aside(&self, path: &Path, screen: impl FnOnce() -> Screened) -> Screened {
+        catch_unwind(AssertUnwindSafe(screen))
+            .unwrap_or_else(|_| self.screener.failure(path, &Unscreened::SetAside))
     }
 
     /// A referral must reach the worker even if its marks cannot be kept.
@@ -160,30 +201,26 @@ impl Examiner {
     }
 
     /// The photograph is on disk before its record, and the record before anything is shown.
+    /// Says whether it surely shows an eye that has not been seen today.
     fn hand_over(
         &mut self,
         source: &Source,
         content: Digest,
         screened: Screened,
         bytes: Option<&[u8]>,
-    ) -> Result<(), Setback> {
-        let marked = screened.marked();
+    ) -> Result<bool, Setback> {
+        let (marked, seen_eye) = (screened.marked(), screened.seen_eye());
+        let signature = screened.retina().map(Signature::of);
         let Screened {
             mut screening,
             photograph,
-            reading,
             ..
         } = screened;
         let mut clues = self.identify(&mut screening, source, bytes);
         let answer = Answer::from(&screening);
-        let signature =
-            (photograph.as_ref().filter(|_| screening.findings.is_some())).map(Signature::of);
         if let Some(signature) = &signature {
             clues.retina = self.retinas.find(signature, &self.store)?;
-            clues.seen_eye = reading
-                .as_ref()
-                .filter(|_| answer.is_read())
-                .and_then(seen_eye);
+            clues.seen_eye = seen_eye;
             clues.is_distinct = !answer.signs.contains(&Finding::Cataract)
                 && !matches!(
                     answer.defect,
@@ -210,6 +247,8 @@ impl Examiner {
             |stored| likeness::may_be_twins(&capture, stored),
             |stored| likeness::are_twins(&capture, stored),
         )?;
+        let is_new_eye = signature.as_ref().is_some_and(Signature::is_telling)
+            && capture.clues.retina.is_new(twin);
         let keep = || -> io::Result<()> {
             let photographs = self.store.photographs();
             bytes
@@ -240,7 +279,8 @@ impl Examiner {
             arrival: source.arrival,
             twin,
         };
-        Ok(self.reporter.store(event).map_err(StoreError::from)?)
+        self.reporter.store(event).map_err(StoreError::from)?;
+        Ok(is_new_eye)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Paths can hold patients' names, so none from below a watched folder is ever logged.
 
 mod archive;
+mod cameras;
 mod drafts;
 mod examiner;
 mod file;
@@ -23,6 +24,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use cameras::Cameras;
 use examiner::Examiner;
 use folders::Folders;
 pub(super) use names::Pattern;
@@ -70,6 +72,7 @@ impl Intake {
         let reporter = Reporter::new(config, outbox, heartbeat.clone());
         let store = Store::open(&config.data)?.for_notes()?;
         let examiner = Examiner {
+            cameras: Cameras::resume(config, &store),
             store,
             screener,
             patterns: config.patterns.clone(),

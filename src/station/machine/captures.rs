@@ -207,6 +207,7 @@ impl Turn<'_> {
     pub(super) fn begin_capture(&mut self) {
         (self.station.last_active, self.station.notice) = (Some(self.now.uptime), None);
         self.station.idle_since = None;
+        self.station.dirt.take_if(|dirt| dirt.was_shown);
         self.set_fault(Fault::CameraLost, false);
     }
 }

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 
 use super::{Button, Command, EARLIEST_YEAR, Effect, Fault, Page, Refusal, Turn};
+use crate::Eye;
 use crate::readout::serial::Line;
+use crate::record::Visit;
 
 impl Turn<'_> {
     pub(super) fn obey(&mut self, command: Command) -> Result<(), Refusal> {
@@ -69,7 +71,14 @@ impl Turn<'_> {
             Button::Capture if self.station.is_working => return Err(Refusal::Busy),
             Button::Capture => {
                 self.set_working(true);
-                self.effects.push(Effect::FireCamera);
+                let station = &*self.station;
+                let seated = station
+                    .chair
+                    .visit()
+                    .and_then(|visit| station.day.visit(visit));
+                self.effects.push(Effect::FireCamera(
+                    seated.map_or(Eye::Right, Visit::due_eye),
+                ));
             }
             Button::Opinion => {
                 let photo = self.station.shown().1.ok_or(Refusal::NoSuchPhoto)?.number;

@@ -6,10 +6,11 @@ use jiff::civil::DateTime;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use crate::Screening;
+use crate::camera::Orientation;
 use crate::readout::display::Screen;
 use crate::readout::serial::Line;
 use crate::record::{Capture, Change, Correction, Digest, Skip, Stamp};
+use crate::{Eye, Screening};
 
 /// The moment at which an event is handled.
 #[derive(Clone, Debug)]
@@ -83,6 +84,19 @@ pub enum Event {
     Fault(Fault, bool),
     /// Work on the USB stick has ended.
     Stick(StickTask, StickResult, Option<StickWarning>),
+    /// Something has been learnt of the camera.
+    Camera(CameraNews),
+}
+
+/// What the worker should know of the camera.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CameraNews {
+    /// Its lens has specks in these [places](crate::camera::Profile::speck_places).
+    Dirty(Vec<[i8; 2]>),
+    /// They have gone.
+    Clean,
+    /// It shows the retina this way, and no longer as was thought.
+    Turned(Orientation),
 }
 
 /// The station's buttons.
@@ -221,8 +235,8 @@ pub enum Effect {
     Store(Vec<Change>),
     /// Send a serial line.
     Send(Line),
-    /// Run the capture command.
-    FireCamera,
+    /// Run the capture command, for the eye that is due.
+    FireCamera(Eye),
     /// Screen this photograph with the second network too.
     AskOpinion(u32),
     /// Finish the photographs that are on their way, and then send [`Event::Drained`].

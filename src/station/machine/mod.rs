@@ -8,6 +8,7 @@ mod corrections;
 mod event;
 mod holds;
 mod items;
+mod lens;
 mod menu;
 mod phrases;
 mod results;
@@ -24,9 +25,10 @@ use std::time::Duration;
 use chair::Chair;
 use closing::Closing;
 pub use event::{
-    Arrival, Button, Command, Effect, Event, Fault, Now, Refusal, StickResult, StickTask,
-    StickWarning,
+    Arrival, Button, CameraNews, Command, Effect, Event, Fault, Now, Refusal, StickResult,
+    StickTask, StickWarning,
 };
+use lens::Dirt;
 use menu::Dialog;
 
 use crate::readout::display::{Phrase, Screen};
@@ -86,6 +88,7 @@ pub struct Station {
     closing: Option<Closing>,
     /// What was amiss with the last work on the stick.
     stick_warning: Option<Phrase>,
+    dirt: Option<Dirt>,
     drawn: Option<Screen>,
 }
 
@@ -116,6 +119,7 @@ impl Station {
             has_more_results: false,
             notice: None,
             last_active: None,
+            dirt: None,
             drawn: None,
         }
     }
@@ -128,6 +132,7 @@ impl Station {
             is_using_stick,
             last_before_pause: self.last_before_pause,
             closing: self.closing.take(),
+            dirt: self.dirt.take(),
             page: Page::Fault(Fault::CardFailed),
             ..Self::resume(self.rules, stored)
         };
@@ -164,6 +169,9 @@ impl Station {
             effects.insert(0, Effect::Store(changes));
         }
         let screen = self.screen();
+        if let Some(dirt) = &mut self.dirt {
+            dirt.was_shown |= screen.headline == Phrase::CleanLens;
+        }
         if self.drawn.as_ref() != Some(&screen) {
             effects.push(Effect::Draw(Box::new(screen.clone())));
             self.drawn = Some(screen);
@@ -215,6 +223,7 @@ impl Turn<'_> {
                     _ => self.send(Line::reply(&name, reply)),
                 }
             }
+            Event::Camera(news) => self.take_camera_news(news),
             Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
             Event::Stick(task, result, warning) => {
                 self.station.is_using_stick = false;

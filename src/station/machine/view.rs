@@ -51,7 +51,7 @@ impl Station {
             _ if self.is_working || self.closing.is_some() => {
                 Screen::new(Sign::Working, Phrase::Working)
             }
-            _ => self.page_screen(),
+            _ => self.with_dirt(self.page_screen()),
         };
         let faults = self.faults.iter().map(|&fault| fault_phrases(fault).0);
         let (grave, lesser) = (faults.clone().take(usize::from(blocking.is_some())), faults);

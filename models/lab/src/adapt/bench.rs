@@ -1,6 +1,7 @@
 //! A pack's networks, run once over the photographs so that heads can be tried without them.
 
 use anyhow::Result;
+use fovea::camera::Profiles;
 use fovea::model::{Model, Pack};
 use fovea::preprocess::Fundus;
 use fovea::quality::{Measures, Quality};
@@ -27,7 +28,11 @@ pub(super) struct Bench<'a> {
 
 impl<'a> Bench<'a> {
     /// There must be a photograph.
-    pub fn new(pack: &'a Pack, photographs: &[&'a Photograph]) -> Result<Self> {
+    pub fn new(
+        pack: &'a Pack,
+        profiles: &Profiles,
+        photographs: &[&'a Photograph],
+    ) -> Result<Self> {
         let (model, preprocess) = (Model::load(pack.clone())?, &pack.manifest.preprocess);
         let networks = || pack.manifest.networks.iter().enumerate();
         let trial = preprocess.apply(&read_fundus(photographs[0], preprocess.size())?);
@@ -64,7 +69,13 @@ impl<'a> Bench<'a> {
             }
             Ok((Quality::of(&Measures::of(fundus)), logits, features))
         };
-        let looks = scored::each(photographs, preprocess, "running the networks", look)?;
+        let looks = scored::each_corrected(
+            photographs,
+            preprocess,
+            profiles,
+            "running the networks",
+            look,
+        )?;
         let sample = |(&photograph, (quality, logits, features))| Sample {
             scored: Scored {
                 photograph,

@@ -114,6 +114,8 @@ impl<'a> Fit<'a> {
         );
 
         fit.manifest.name += "-adapted";
+        // It was measured with the old thresholds.
+        fit.manifest.expected = None;
         for mut source in pack::sources(&photographs) {
             source.name += " (adapted to)";
             fit.manifest.trained_on.push(source);

@@ -11,6 +11,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::{Result, ensure};
 use fovea::Screener;
+use fovea::camera::Profiles;
 use fovea::model::Pack;
 use serde::Serialize;
 
@@ -56,6 +57,7 @@ impl Adaptation {
     /// Fits to some photographs and measures on others, which must be of other patients.
     pub fn new(
         pack: &Pack,
+        profiles: &Profiles,
         fitting: &[&Photograph],
         held_out: &[&Photograph],
         goal: Goal,
@@ -72,14 +74,17 @@ impl Adaptation {
             unchanged.join(", ")
         );
         let bytes = {
-            let bench = Bench::new(pack, fitting)?;
+            let bench = Bench::new(pack, profiles, fitting)?;
             Fit::new(&bench, &Vec::from_iter(&bench.samples), &refitted, goal)?.write()?
         };
 
         let adapted = Pack::from_bytes("(adapted)", bytes.clone().into())?;
         let models = [pack.id(), adapted.id()];
-        let before = Answer::screen(&Screener::new(pack.clone())?, held_out);
-        let after = Answer::screen(&Screener::new(adapted)?, held_out);
+        let screen = |pack| {
+            let screener = Screener::new(pack)?.with_profiles(profiles.clone());
+            anyhow::Ok(Answer::screen(&screener, held_out))
+        };
+        let (before, after) = (screen(pack.clone())?, screen(adapted)?);
         let pairs: Vec<_> = before.iter().zip(&after).map(Into::into).collect();
         let pairing = Pairing::new("held out".into(), &adaptable(&pack.manifest), &pairs);
         Ok(Self {
@@ -181,7 +186,7 @@ impl<'a> CrossValidation<'a> {
             "nothing can be refitted: a finding needs {FEWEST_CASES} photographs with it and {FEWEST_CASES} without outside each fold"
         );
 
-        let bench = Bench::new(pack, photographs)?;
+        let bench = Bench::new(pack, &Profiles::default(), photographs)?;
         let before = bench
             .samples
             .iter()

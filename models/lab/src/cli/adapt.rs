@@ -6,7 +6,7 @@ use anyhow::Result;
 use fovea::model::Pack;
 use fovea_lab::adapt::Adaptation;
 
-use super::options::{ALL, Data, Thresholds, divide, share};
+use super::options::{ALL, Camera, Data, Thresholds, divide, share};
 use super::output::{self, Format};
 
 const HELD_OUT: f64 = 1.0 / 3.0;
@@ -20,6 +20,8 @@ pub struct Args {
     pack: PathBuf,
     #[command(flatten)]
     data: Data,
+    #[command(flatten)]
+    camera: Camera,
     /// Where to write the adapted pack
     #[arg(long, value_name = "PACK")]
     out: PathBuf,
@@ -33,11 +35,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let pack = Pack::open(&args.pack)?;
+    let (pack, profiles) = (Pack::open(&args.pack)?, args.camera.profiles()?);
     output::check(&args.out, &[&args.pack, &args.data.path])?;
     let photographs = args.data.read_to_fit(&ALL)?;
     let [fitting, held_out] = divide(&photographs, args.hold_out, HELD_OUT);
-    let adaptation = Adaptation::new(&pack, &fitting, &held_out, args.thresholds.goal())?;
+    let adaptation = Adaptation::new(
+        &pack,
+        &profiles,
+        &fitting,
+        &held_out,
+        args.thresholds.goal(),
+    )?;
     args.format.print(&adaptation)?;
     output::write(&args.out, adaptation.pack()?)
 }

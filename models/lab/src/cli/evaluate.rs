@@ -7,7 +7,7 @@ use fovea::Screener;
 use fovea::model::Pack;
 use fovea_lab::evaluate::{self, Curve, Report, Spoiled};
 
-use super::options::{Data, UNSEEN};
+use super::options::{Camera, Data, UNSEEN};
 use super::output::{self, Format};
 
 /// Screen labelled photographs with a pack, and report by source
@@ -20,6 +20,8 @@ pub struct Args {
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
+    camera: Camera,
+    #[command(flatten)]
     format: Format,
     /// Also write one page with the tables, curves and worst mistakes. It holds photographs
     #[arg(long, value_name = "FILE")]
@@ -28,12 +30,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "html")]
     curve: Vec<PathBuf>,
     /// Instead, spoil the severe DR and AMD photographs that it refers, and count those then cleared
-    #[arg(long, conflicts_with = "html")]
+    #[arg(long, conflicts_with_all = ["html", "camera"])]
     spoiled: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let screener = Screener::new(Pack::open(&args.pack)?)?;
+    let screener = Screener::new(Pack::open(&args.pack)?)?.with_profiles(args.camera.profiles()?);
     let curves = args.curve.iter().map(|path| Curve::read(path));
     let curves = curves.collect::<Result<Vec<_>>>()?;
     if let Some(page) = &args.html {

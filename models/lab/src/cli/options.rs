@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use fovea::camera::Profiles;
 use fovea_lab::adapt::{Goal, MOST_PHOTOGRAPHS};
 use fovea_lab::labels::{self, Photograph, Split, Survey};
 use fovea_lab::trainer::Python;
@@ -67,6 +68,20 @@ impl Data {
             photographs.len()
         );
         Ok(Survey::new(&photographs).mend(photographs))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Camera {
+    /// Take out the specks and reflections in this profile, which `fovea camera` makes
+    #[arg(long, value_name = "PROFILE")]
+    camera: Option<PathBuf>,
+}
+
+impl Camera {
+    pub fn profiles(&self) -> Result<Profiles> {
+        let profiles = self.camera.as_deref().map(Profiles::open).transpose()?;
+        Ok(profiles.unwrap_or_default())
     }
 }
 

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
+use fovea::camera::Profiles;
 use fovea::capture::read_file;
 use fovea::preprocess::Fundus;
 use rayon::prelude::*;
@@ -29,7 +30,13 @@ const BATCH: usize = 256;
 
 /// Reads a labelled photograph and crops its field.
 pub fn read_fundus(photograph: &Photograph, size: u32) -> Result<Fundus> {
-    let read = || Fundus::read(&read_file(&photograph.path)?, size);
+    read_corrected(photograph, size, &Profiles::default())
+}
+
+/// As [`read_fundus`], with its camera's marks taken out.
+pub fn read_corrected(photograph: &Photograph, size: u32, profiles: &Profiles) -> Result<Fundus> {
+    let correct = |capture: &mut _| _ = profiles.correct(capture);
+    let read = || Fundus::read_with(&read_file(&photograph.path)?, size, correct);
     read().with_context(|| photograph.path.display().to_string())
 }
 

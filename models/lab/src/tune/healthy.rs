@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fovea::model::Manifest;
+use fovea::model::{Expected, Manifest};
 use fovea::triage::Decision;
 
 use crate::evaluate::{Answer, Subject};
@@ -65,4 +65,18 @@ impl Healthy {
     pub fn meets(&self, cleared: f64) -> bool {
         self.cleared >= cleared || self.referred <= (1.0 - cleared) / 2.0
     }
+}
+
+/// What a manifest makes of the photographs of healthy eyes, unless it reads none.
+pub(super) fn expected(manifest: &Manifest, val: &[Scored]) -> Option<Expected> {
+    let healthy = (val.iter()).filter(|scored| scored.photograph.label("normal") == Some(true));
+    let answers: Vec<_> = (healthy.map(|scored| Answer::from_logits(scored, manifest))).collect();
+    let count = |holds: fn(&&Answer) -> bool| answers.iter().filter(holds).count() as f32;
+    let retaken = count(|answer| answer.decision == Decision::Retake);
+    let read = answers.len() as f32 - retaken;
+    (read > 0.0).then(|| Expected {
+        refer: count(|answer| answer.decision == Decision::Refer) / read,
+        urgent: count(|answer| answer.is_urgent()) / read,
+        retake: retaken / answers.len() as f32,
+    })
 }

@@ -78,6 +78,7 @@ pub fn tune(manifest: &mut Manifest, goal: &recipe::Decision, val: &[Scored]) ->
         is_enough(manifest),
         "too many healthy people in val are referred whatever the findings' thresholds: lower healthy_cleared, or raise urgent_severe"
     );
+    manifest.expected = healthy::expected(manifest, val);
     log_outcome(manifest, goal, val);
     Ok(())
 }

@@ -1,0 +1,173 @@
+//! `fovea camera`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail, ensure};
+use fovea::camera::{FEWEST_EYES, Learner, Orientation, Profile, Profiles};
+use fovea::capture::{Identity, read_file};
+use fovea::explain::is_explanation;
+use fovea::preprocess::Fundus;
+use fovea::quality::{Measures, Quality};
+use fovea::vessels::{Gallery, Signature};
+use fovea::{Opinion, Screener};
+use image::ImageFormat;
+
+use super::engine::Engine;
+use super::files;
+
+/// A folder's lens is taken not to change, so its first photographs count nearly as much as its last.
+const MEMORY: u32 = 200;
+
+/// Learn a camera's specks and reflections from its photographs, and say how dirty it is
+///
+/// It needs no labels, but at least 24 different eyes, and does best with 100. Give the profile to
+/// `fovea screen --camera`. A station learns its own.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write the profile
+    #[arg(long, value_name = "PROFILE")]
+    out: PathBuf,
+    /// Also draw where the marks are
+    #[arg(long, value_name = "PNG")]
+    draw: Option<PathBuf>,
+    /// How the camera shows the retina [default: as the eyes named in its files show]
+    #[arg(long, value_name = "WAY")]
+    orientation: Option<Orientation>,
+    #[command(flatten)]
+    engine: Engine,
+    /// Photographs, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let screener = Screener::new(args.engine.start()?)?;
+    let mut files = files::find(&args.paths);
+    files.retain(|found| !is_explanation(&found.path));
+    check_outputs(args, &files)?;
+
+    let mut lesson = Lesson {
+        learner: Learner::new(Profiles::default(), args.orientation, MEMORY),
+        screener,
+        gallery: Gallery::default(),
+        eyes: 0,
+        sides: 0,
+    };
+    let (progress, mut has_failed) = (files::progress(files.len())?, false);
+    for found in &files {
+        if let Err(cause) = lesson.take(found) {
+            progress.suspend(|| log::warn!("{}: {cause}", found.path.display()));
+            has_failed = true;
+        }
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    let (profiles, eyes) = (lesson.learner.finish(), lesson.eyes);
+    let Some(main) = (profiles
+        .iter()
+        .filter(|profile| profile.eyes > 0 || profile.has_effect()))
+    .max_by_key(|profile| (profile.specks(), profile.eyes)) else {
+        let cameras = profiles.iter().count();
+        bail!(
+            "{FEWEST_EYES} different eyes from one camera are needed (eyes: {eyes}; cameras: {cameras})"
+        );
+    };
+    let cannot = |path: &Path| format!("cannot write {}", path.display());
+    profiles
+        .write(&args.out)
+        .with_context(|| cannot(&args.out))?;
+    if let Some(path) = &args.draw {
+        (main.draw().save_with_format(path, ImageFormat::Png)).with_context(|| cannot(path))?;
+    }
+    profiles.iter().try_for_each(print)?;
+    eprintln!("Files: {}. Different eyes: {eyes}.", files.len());
+    Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+struct Lesson {
+    learner: Learner,
+    screener: Screener,
+    gallery: Gallery,
+    eyes: u32,
+    /// How many of the eyes had their side named.
+    sides: u32,
+}
+
+impl Lesson {
+    fn take(&mut self, found: &files::Found) -> anyhow::Result<()> {
+        if let Some(problem) = &found.problem {
+            bail!("{problem}");
+        }
+        let (bytes, mut glimpse) = (read_file(&found.path)?, None);
+        let size = self.screener.pack().manifest.preprocess.size();
+        let fundus = Fundus::read_with(&bytes, size, |capture| {
+            glimpse = self.learner.correct(capture)
+        })?;
+        let is_usable = !matches!(Quality::of(&Measures::of(&fundus)), Quality::Unusable(_));
+        let Some(glimpse) = glimpse.filter(|_| is_usable) else {
+            return Ok(());
+        };
+        let signature = Signature::of(&fundus.photograph);
+        if signature.is_telling() && self.gallery.find(&signature).is_new(None) {
+            let is_named = (fundus.identity.eye.or(Identity::from_path(&found.path).eye)).is_some();
+            self.sides += u32::from(is_named);
+            // The network takes longer than all the rest, so after the first it sees only some.
+            let is_asked = is_named && (self.sides <= FEWEST_EYES || self.sides.is_multiple_of(5));
+            let screen = || {
+                (self.screener).screen_to_learn(
+                    &found.path,
+                    &bytes,
+                    Opinion::WhenUnsure,
+                    &self.learner,
+                )
+            };
+            let sides_agree = is_asked
+                .then(screen)
+                .and_then(|(screened, _)| screened.sides_agree());
+            self.learner.learn(&glimpse, sides_agree);
+            self.eyes += 1;
+        }
+        self.gallery.add(self.eyes, signature);
+        Ok(())
+    }
+}
+
+fn print(profile: &Profile) -> std::io::Result<()> {
+    let advice = if profile.is_dirty() {
+        ". Clean the lens"
+    } else {
+        ""
+    };
+    writeln!(std::io::stdout(), "{profile}{advice}.")
+}
+
+/// Refuses, before minutes of work, a path that cannot be written or that holds something else.
+fn check_outputs(args: &Args, files: &[files::Found]) -> anyhow::Result<()> {
+    ensure!(
+        args.draw.as_ref() != Some(&args.out),
+        "--out and --draw name one file"
+    );
+    for path in args.draw.iter().chain([&args.out]) {
+        let has_folder = (std::path::absolute(path)?.parent()).is_some_and(Path::is_dir);
+        let real = path.canonicalize().ok();
+        let is_input = |found: &files::Found| found.path.canonicalize().ok() == real;
+        let path = path.display();
+        ensure!(
+            has_folder && real.as_ref().is_none_or(|real| real.is_file()),
+            "cannot write {path}: it must be a file in a folder that exists"
+        );
+        ensure!(
+            real.is_none() || !files.iter().any(is_input),
+            "{path} is among the photographs, and is not written over"
+        );
+    }
+    ensure!(
+        !args.out.exists() || Profiles::open(&args.out).is_ok(),
+        "{} is not a camera profile, and is not written over",
+        args.out.display()
+    );
+    Ok(())
+}
