@@ -5,124 +5,185 @@
 
 use image::RgbImage;
 
-use super::Mark;
+use super::detail::on_grid;
+use super::marks::{FULL, Marks};
 
 /// Marks that show less strongly than this, taken together, have been wiped off.
-const FAINTEST: f32 = 0.3;
+const FAINTEST: f32 = 0.35;
 /// A photograph may show them this much more strongly than they were learnt.
 const STRONGEST: f32 = 1.6;
-/// One mark may be this much stronger than the rest. Any more is a lesion under it.
-const UNEVEN: f32 = 1.4;
-/// A mark whose squared contrasts sum to this has as much say in its own strength as the rest do.
-const OWN_SAY: f32 = 0.03;
+/// One place may show them this much more strongly than the rest. Any more is a lesion.
+const UNEVEN: f32 = 1.3;
+/// A place whose squared contrasts sum to this has as much say in its own strength as the rest do.
+const OWN_SAY: f32 = 0.05;
 /// How far one channel's strength may fall short by chance.
 const NOISE: f32 = 0.15;
-/// The surroundings reach this far from a mark, in pixels of the grid.
-const MARGIN: f32 = 2.0;
 /// A channel outside these levels shows no mark.
 const LEVELS: std::ops::Range<f32> = 10.0..250.0;
+/// The strength is measured in squares of this side.
+const TILE: usize = 16;
 
-/// One mark as one photograph shows it.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Speck,
+    Reflection,
+}
+
+impl Kind {
+    fn part_of(self, contrast: i8) -> i32 {
+        i32::from(match self {
+            Self::Speck => contrast.min(0),
+            Self::Reflection => contrast.max(0),
+        })
+    }
+}
+
+/// One tile's marks of one kind, as one photograph shows them.
+#[derive(Clone, Copy)]
 struct Fit {
-    /// Each of its pixels in the photograph, and its contrast there.
-    pixels: Vec<(usize, f32)>,
-    /// The sum of its squared contrasts.
+    /// The sum of their squared contrasts.
     weight: f32,
-    /// The mean of red and green around it.
+    /// The mean of red and green around them.
     brightness: f32,
     /// In two channels, of which a lesion changes one far more than the other and a mark both alike.
     strengths: [f32; 2],
 }
 
 /// Says whether the specks were there, if any could be looked for.
-pub(super) fn correct(picture: &mut RgbImage, marks: &[Mark], grid: [usize; 2]) -> Option<bool> {
-    let [has_specks, _] = [true, false].map(|are_specks| {
-        let marks = marks.iter().filter(|mark| mark.is_speck() == are_specks);
-        let fits: Vec<_> = marks
-            .filter_map(|mark| Fit::of(mark, picture, grid))
-            .collect();
-        let shared = shared_strength(&fits)?;
-        let pixels = picture.as_chunks_mut::<3>().0;
-        for fit in fits.iter().filter(|_| shared >= FAINTEST) {
-            let (own, say) = (blend(fit.strengths), fit.say());
-            let strength = (shared + (own - shared) * say).clamp(0.0, UNEVEN * shared);
-            for &(at, contrast) in &fit.pixels {
-                let (gain, glow) = match are_specks {
-                    true => (1.0 / (1.0 + strength * contrast).max(0.4), 0.0),
-                    false => (1.0, strength * contrast * fit.brightness),
-                };
-                pixels[at] = pixels[at].map(|level| (f32::from(level) * gain - glow + 0.5) as u8);
-            }
+pub(super) fn correct(picture: &mut RgbImage, marks: &Marks) -> Option<bool> {
+    let [columns, rows] = marks.size().map(|side| side / TILE);
+    let corner = |tile: usize| [tile % columns * TILE, tile / columns * TILE];
+    let [has_specks, _] = [Kind::Speck, Kind::Reflection].map(|kind| {
+        (marks.list.iter()).find(|mark| kind.part_of(mark.contrast) != 0)?;
+        let fits = {
+            let seen = on_grid(picture, marks.size());
+            Vec::from_iter(
+                (0..columns * rows).map(|tile| Fit::of(kind, corner(tile), marks, &seen)),
+            )
+        };
+        let shared = pooled(fits.iter().flatten(), |fit| say(fit.weight))?
+            .0
+            .min(STRONGEST);
+        for (tile, fit) in fits.iter().enumerate().filter(|_| shared >= FAINTEST) {
+            let Some(fit) = fit else { continue };
+            // A mark may lie across tiles, which must then agree on it.
+            let bands = [tile.wrapping_sub(columns), tile, tile + columns].into_iter();
+            let near = bands.flat_map(|tile| [tile.wrapping_sub(1), tile, tile.wrapping_add(1)]);
+            let near = near.filter_map(|tile| fits.get(tile)?.as_ref());
+            let (own, weight) = pooled(near, |fit| fit.weight).unwrap_or_default();
+            let strength = (shared + (own - shared) * say(weight)).clamp(0.0, UNEVEN * shared);
+            take_out(kind, corner(tile), marks, picture, strength, fit.brightness);
         }
         Some(shared >= FAINTEST)
     });
     has_specks
 }
 
-fn shared_strength(fits: &[Fit]) -> Option<f32> {
-    let whole: f32 = fits.iter().map(Fit::say).sum();
-    let strengths = [0, 1].map(|channel| {
-        // A vessel or a lesion under one mark must not speak for them all.
-        let vote = |fit: &Fit| fit.say() * fit.strengths[channel].clamp(-1.0, 3.0);
-        fits.iter().map(vote).sum::<f32>() / whole
-    });
-    (whole > 0.0).then(|| blend(strengths).min(STRONGEST))
+/// How far a strength is believed, from 0 to 1.
+fn say(weight: f32) -> f32 {
+    weight / (weight + OWN_SAY)
 }
 
-/// Two channels that differ by more than noise show a lesion, which the weaker has less of.
-fn blend([one, other]: [f32; 2]) -> f32 {
-    one.midpoint(other).min(one.min(other) + NOISE)
+/// The mean strength of some tiles, and their weight.
+fn pooled<'a>(
+    fits: impl Iterator<Item = &'a Fit>,
+    weigh: impl Fn(&Fit) -> f32,
+) -> Option<(f32, f32)> {
+    let (mut sums, mut whole) = ([0.0; 2], 0.0);
+    for fit in fits {
+        // A vessel or a lesion under one mark must not speak for them all.
+        let votes = fit.strengths.map(|strength| strength.clamp(-2.0, 4.0));
+        sums = [0, 1].map(|channel| sums[channel] + weigh(fit) * votes[channel]);
+        whole += weigh(fit);
+    }
+    // Two channels that differ by more than noise show a lesion, which the weaker has less of.
+    let [one, other] = sums.map(|sum| sum / whole);
+    (whole > 0.0).then(|| (one.midpoint(other).min(one.min(other) + NOISE), whole))
 }
 
 impl Fit {
-    /// The least-squares line through each channel's levels, against the mark's contrast.
-    fn of(mark: &Mark, picture: &RgbImage, grid: [usize; 2]) -> Option<Self> {
-        let sides = [picture.width(), picture.height()].map(|side| side as usize);
-        let scales = [0, 1].map(|axis| sides[axis] as f32 / grid[axis] as f32);
-        let [columns, rows] = [0, 1].map(|axis| {
-            let start = mark.corner[axis] as f32;
-            let [start, end] = [start - MARGIN, start + mark.size()[axis] as f32 + MARGIN]
-                .map(|edge| ((edge * scales[axis]) as usize).min(sides[axis]));
-            let in_grid = move |at: usize| (at, (at as f32 + 0.5) / scales[axis] - 0.5);
-            (start..end).map(in_grid)
-        });
-        let levels = picture.as_chunks::<3>().0;
-        let (mut pixels, mut count, mut sum, mut squares) = (Vec::new(), 0.0, 0.0, 0.0);
-        let (mut totals, mut products) = ([0.0; 3], [0.0; 3]);
-        for (row, y) in rows {
-            for (column, x) in columns.clone() {
-                let (at, contrast) = (row * sides[0] + column, mark.at([x, y]));
-                pixels.extend((contrast != 0.0).then_some((at, contrast)));
-                (count, sum, squares) =
-                    (count + 1.0, sum + contrast, squares + contrast * contrast);
-                for (channel, level) in levels[at].map(f32::from).into_iter().enumerate() {
+    /// The least-squares line through each channel's levels, against the marks' contrast.
+    fn of(kind: Kind, [left, top]: [usize; 2], marks: &Marks, picture: &RgbImage) -> Option<Self> {
+        let starts = (top..top + TILE).map(|y| y * marks.width + left);
+        let (mut sum, mut squares) = (0, 0);
+        for start in starts.clone() {
+            for contrast in marks.contrasts[start..][..TILE]
+                .iter()
+                .map(|&at| kind.part_of(at))
+            {
+                (sum, squares) = (sum + contrast, squares + contrast * contrast);
+            }
+        }
+        let count = (TILE * TILE) as f32;
+        let (sum, full) = (sum as f32, FULL as f32);
+        let variance =
+            Some(squares as f32 - sum * sum / count).filter(|&variance| variance > 0.5)?;
+        let (mut totals, mut products, mut darkest) = ([0; 3], [0; 3], u8::MAX);
+        for start in starts {
+            let pixels = &picture.as_chunks::<3>().0[start..][..TILE];
+            for (pixel, &contrast) in pixels.iter().zip(&marks.contrasts[start..][..TILE]) {
+                darkest = darkest.min(pixel[0]);
+                for (channel, level) in pixel.map(i32::from).into_iter().enumerate() {
                     totals[channel] += level;
-                    products[channel] += level * contrast;
+                    products[channel] += level * kind.part_of(contrast);
                 }
             }
         }
-        let variance = Some(squares - sum * sum / count).filter(|&variance| variance > 0.0)?;
+        let [totals, products] = [totals, products].map(|sums| sums.map(|sum| sum as f32));
         let slopes = [0, 1, 2].map(|c| (products[c] - totals[c] * sum / count) / variance);
         let around = [0, 1, 2].map(|c| (totals[c] - slopes[c] * sum) / count);
-        let brightness = (around[0] + around[1]) / 2.0;
+        let brightness = around[0].midpoint(around[1]);
+        // The step at the rim would swamp any mark.
+        let is_in_field = 3.0 * f32::from(darkest) > totals[0] / count;
+        let over = |c: usize, level: f32| LEVELS.contains(&level).then(|| full * slopes[c] / level);
         // Blood hardly darkens red, and an exudate hardly brightens blue.
-        let strengths = match mark.is_speck() {
-            true => [0, 1].map(|c| LEVELS.contains(&around[c]).then(|| slopes[c] / around[c])),
-            false => [1, 2].map(|c| LEVELS.contains(&brightness).then(|| slopes[c] / brightness)),
+        let [one, other] = match kind {
+            Kind::Speck => [0, 1].map(|c| over(c, around[c])),
+            Kind::Reflection => [1, 2].map(|c| over(c, brightness)),
         };
         Some(Self {
-            pixels,
-            weight: variance / (scales[0] * scales[1]),
+            weight: f32::from(is_in_field) * variance / (full * full),
             brightness,
-            strengths: [
-                strengths[0].or(strengths[1])?,
-                strengths[1].or(strengths[0])?,
-            ],
+            strengths: [one.or(other)?, other.or(one)?],
         })
     }
+}
 
-    /// How far its own strength is believed, from 0 to 1.
-    fn say(&self) -> f32 {
-        self.weight / (self.weight + OWN_SAY)
+fn take_out(
+    kind: Kind,
+    [left, top]: [usize; 2],
+    marks: &Marks,
+    picture: &mut RgbImage,
+    strength: f32,
+    brightness: f32,
+) {
+    const ONE: i32 = 1 << 12;
+    let ([width, height], grid) = (
+        [picture.width(), picture.height()].map(|side| side as usize),
+        marks.size(),
+    );
+    // The picture may be finer or coarser than the grid.
+    let edges: [usize; TILE + 1] = std::array::from_fn(|x| (left + x) * width / grid[0]);
+    let step = strength * ONE as f32 / FULL as f32;
+    let pixels = picture.as_chunks_mut::<3>().0;
+    for y in top..top + TILE {
+        let contrasts = &marks.contrasts[y * marks.width + left..][..TILE];
+        for row in y * height / grid[1]..(y + 1) * height / grid[1] {
+            let row = &mut pixels[row * width..][..width];
+            for (&contrast, &[start, end]) in contrasts.iter().zip(edges.array_windows()) {
+                let change = match kind.part_of(contrast) {
+                    0 => continue,
+                    contrast => contrast as f32 * step,
+                };
+                let (gain, glow) = match kind {
+                    Kind::Speck => (((ONE * ONE) as f32 / (ONE as f32 + change)) as i32, 0),
+                    Kind::Reflection => (ONE, (change * brightness) as i32),
+                };
+                for level in row[start..end].as_flattened_mut() {
+                    *level =
+                        ((i32::from(*level) * gain - glow + ONE / 2) >> 12).clamp(0, 255) as u8;
+                }
+            }
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! A photograph's fine detail, with each pixel in the same place on the sensor every time.
 
+use std::borrow::Cow;
+
 use image::RgbImage;
 
 use crate::preprocess::resize;
@@ -25,6 +27,14 @@ pub(super) fn grid(frame: [u32; 2]) -> [usize; 2] {
     frame.map(|side| side.div_ceil(1 << times.ilog2()) as usize)
 }
 
+pub(super) fn on_grid(picture: &RgbImage, grid: [usize; 2]) -> Cow<'_, RgbImage> {
+    let [width, height] = grid.map(|side| side as u32);
+    match picture.dimensions() == (width, height) {
+        true => Cow::Borrowed(picture),
+        false => Cow::Owned(resize(picture, width, height)),
+    }
+}
+
 /// Each pixel's brightness over that of its surroundings, in parts of [`EVEN`].
 /// It is 0 outside the field, at its rim and on the optic disc.
 pub(super) struct Detail(pub(super) Vec<u16>);
@@ -35,9 +45,8 @@ impl Detail {
         if width * height > MOST_PIXELS || width.min(height) < 8 * CELL {
             return None;
         }
-        let size = (width as u32, height as u32);
-        let resized = (picture.dimensions() != size).then(|| resize(picture, size.0, size.1));
-        let pixels = resized.as_ref().unwrap_or(picture).as_chunks::<3>().0;
+        let picture = on_grid(picture, [width, height]);
+        let pixels = picture.as_chunks::<3>().0;
         let level = |&[red, green, _]: &[u8; 3]| u16::from(red) + u16::from(green) + FLOOR;
         let mut levels: Vec<_> = pixels.iter().map(level).collect();
         let cells = Cells::of(&levels, width);

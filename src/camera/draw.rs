@@ -3,12 +3,12 @@
 use image::{Rgb, RgbImage};
 use imageproc::drawing::draw_hollow_circle_mut;
 
+use super::Profile;
 use super::detail::grid;
-use super::{Mark, Profile};
 
-/// Levels for a contrast of 100%, so that a faint speck shows.
-const GAIN: f32 = 1500.0;
-const GREY: f32 = 170.0;
+/// Levels for each step of contrast, so that a faint speck shows.
+const GAIN: i32 = 5;
+const GREY: i32 = 170;
 const RING: Rgb<u8> = Rgb([200, 0, 0]);
 
 impl Profile {
@@ -16,13 +16,12 @@ impl Profile {
     pub fn draw(&self) -> RgbImage {
         let [width, height] = grid(self.camera.frame).map(|side| side as u32);
         let mut picture = RgbImage::from_pixel(width, height, Rgb([GREY as u8; 3]));
-        for ([x, y], contrast) in self.marks.iter().flat_map(Mark::pixels) {
-            picture.put_pixel(x as u32, y as u32, Rgb([(GREY + GAIN * contrast) as u8; 3]));
+        let contrasts = self.marks.iter().flat_map(|marks| &marks.contrasts);
+        for (pixel, &contrast) in picture.pixels_mut().zip(contrasts) {
+            *pixel = Rgb([(GREY + GAIN * i32::from(contrast)).clamp(0, 255) as u8; 3]);
         }
-        for mark in self.marks.iter().filter(|mark| mark.is_visible_speck()) {
-            let ([x, y], [width, height]) = (middle(mark), mark.size());
-            let radius = width.max(height) as i32 / 2 + 4;
-            draw_hollow_circle_mut(&mut picture, (x as i32, y as i32), radius, RING);
+        for [x, y] in self.visible_specks() {
+            draw_hollow_circle_mut(&mut picture, (x.into(), y.into()), 12, RING);
         }
         picture
     }
@@ -30,16 +29,12 @@ impl Profile {
     /// Where each visible speck is from the middle of the frame, with the rim of the lens at 100.
     pub fn speck_places(&self) -> Vec<[i8; 2]> {
         let half = grid(self.camera.frame).map(|side| side as f32 / 2.0);
-        let specks = self.marks.iter().filter(|mark| mark.is_visible_speck());
-        let places = specks.map(|mark| [0, 1].map(|axis| middle(mark)[axis] - half[axis]));
+        let places =
+            (self.visible_specks()).map(|at| [0, 1].map(|axis| f32::from(at[axis]) - half[axis]));
         // The frame may cut off the top and bottom of the field.
         let distances = places.clone().map(|[x, y]| x.hypot(y) * 1.05);
         let rim = distances.fold(half[0].min(half[1]), f32::max);
         let scaled = places.map(|place| place.map(|along| (100.0 * along / rim) as i8));
         scaled.collect()
     }
-}
-
-fn middle(mark: &Mark) -> [f32; 2] {
-    [0, 1].map(|axis| mark.corner[axis] as f32 + mark.size()[axis] as f32 / 2.0)
 }

@@ -1,138 +1,109 @@
 //! Picks the marks out of a pattern, and leaves the noise and the anatomy.
 
-use super::Mark;
 use super::detail::box_sums;
+use super::marks::{FULL, MOST_MARKS, Mark, Marks};
 use super::pattern::{Pattern, UNSEEN, WHOLE};
 
-/// A speck stands this many times the noise clear of its surroundings.
-const SURE: i32 = 6;
+/// A mark stands this many times the noise clear of the level around it.
+const SURE: i32 = 4;
 /// Chance gives a few of those, so none is believed unless one of its kind stands out by this much.
-const BEYOND_DOUBT: i32 = 12;
-/// No fainter mark is worth correcting.
-const FAINTEST: i32 = WHOLE * 6 / 1000;
-/// A reflection may be blunt if it is this bright, and brighter than it varies.
-const FAINTEST_BLUNT: i32 = WHOLE / 40;
+const BEYOND_DOUBT: i32 = 10;
+/// No fainter mark is worth correcting, and none is beyond doubt under three times this.
+const FAINTEST: i32 = WHOLE * 7 / 1000;
 /// The noise is measured in squares of this side, since some parts of a retina vary more.
 const SQUARE: usize = 48;
-/// How far a mark reaches from its strongest pixel, if it is sharp and if it is blunt.
-const SHARP_REACH: usize = 11;
-const BLUNT_REACH: usize = 30;
-pub(super) const LONGEST: usize = 2 * BLUNT_REACH + 1;
-/// How far from a mark it shifts the level that other pixels are measured from.
-const HALO: usize = 14;
-/// More marks than this are one eye's vessels, photographed again and again.
-pub(super) const MOST_MARKS: usize = 600;
-/// So are marks on more than one part in this many of the frame.
-const MOST_COVERED: usize = 20;
+/// How far a speck and a reflection reach from their strongest pixel.
+const SPECK_REACH: usize = 12;
+const REFLECTION_REACH: usize = 30;
+/// How far from its middle a strong mark casts a halo of the other kind.
+const HALO: usize = 40;
+/// Where this much darkness covers a fortieth of the frame, it is one eye's vessels and not dirt.
+const DARK: i8 = -(FULL / 20) as i8;
 
 /// A pixel that belongs to a mark.
 struct Seed {
     at: usize,
+    /// How far it stands from the level around it.
+    height: i32,
     noise: i32,
-    is_blunt: bool,
 }
 
 struct Search<'a> {
     pattern: &'a Pattern,
     /// The mean of 3×3 pixels.
     smooth: Vec<i16>,
-    /// That less its surroundings. Anatomy never falls twice on the same pixels, and so is blunt.
-    sharp: Vec<i16>,
-    is_taken: Vec<bool>,
+    /// The level of what is clean around each pixel.
+    level: Vec<i16>,
+    contrasts: Vec<i8>,
 }
 
-pub(super) fn marks(pattern: &Pattern) -> Vec<Mark> {
+pub(super) fn marks(pattern: &Pattern) -> Option<Marks> {
     let mut search = Search::new(pattern);
-    // Of reflections, and of specks.
-    let (mut marks, mut are_believed) = (Vec::<Mark>::new(), [false; 2]);
-    for seed in search.seeds() {
-        let is_spoken_for = search.is_taken[seed.at]
-            || marks.len() > MOST_MARKS
-            || marks.iter().any(|mark| search.is_halo(seed.at, mark));
-        if !is_spoken_for && let Some(mark) = search.grow(&seed) {
-            let sharpness = i32::from(search.sharp[seed.at].abs());
-            are_believed[usize::from(mark.is_speck())] |=
-                seed.is_blunt || sharpness >= (BEYOND_DOUBT * seed.noise).max(2 * FAINTEST);
-            marks.push(mark);
+    let mut seeds = search.seeds();
+    seeds.sort_by_key(|seed| -seed.height.abs());
+    // Of specks, and of reflections.
+    let (mut list, mut are_believed) = (Vec::new(), [false; 2]);
+    for seed in &seeds {
+        if search.contrasts[seed.at] != 0 || list.len() == MOST_MARKS {
+            continue;
+        }
+        let at = [seed.at % pattern.width, seed.at / pattern.width].map(|along| along as u16);
+        let contrast = contrast(seed.height);
+        let is_halo_of = |mark: &Mark| {
+            let is_near = |axis: usize| usize::from(mark.at[axis].abs_diff(at[axis])) < HALO;
+            is_near(0) && is_near(1) && i32::from(mark.contrast) / i32::from(contrast) <= -3
+        };
+        if !list.iter().any(is_halo_of) && search.is_compact(seed) {
+            let is_beyond_doubt =
+                seed.height.abs() >= (BEYOND_DOUBT * seed.noise).max(3 * FAINTEST);
+            let is_believed = &mut are_believed[usize::from(contrast > 0)];
+            *is_believed |= is_beyond_doubt;
+            if *is_believed {
+                search.grow(seed);
+                list.push(Mark { at, contrast });
+            }
         }
     }
-    marks.retain(|mark| are_believed[usize::from(mark.is_speck())]);
-    let covered = marks.iter().flat_map(Mark::pixels).count();
-    if marks.len() > MOST_MARKS || covered * MOST_COVERED > pattern.mean.len() {
-        marks.clear();
-    }
-    marks.sort_by_key(|mark| mark.corner);
-    marks
+    let dark = search.contrasts.iter().filter(|&&at| at <= DARK).count();
+    (!list.is_empty() && 40 * dark < search.contrasts.len())
+        .then(|| Marks::new(pattern.width, search.contrasts, list))
+}
+
+/// Never 0, so that it shows the pixel to be taken.
+fn contrast(height: i32) -> i8 {
+    let steps = (height.abs() * FULL + WHOLE / 2) / WHOLE;
+    (steps.clamp(1, 127) * if height < 0 { -1 } else { 1 }) as i8
 }
 
 impl<'a> Search<'a> {
     fn new(pattern: &'a Pattern) -> Self {
-        // Divided first, so that the sums fit.
-        let averaged = |radius: usize, shift: u32| {
-            let parts: Vec<_> = pattern.mean.iter().map(|mean| mean >> shift).collect();
+        // Each part is small enough for the sum to fit, and is worth 2 to the `shift`.
+        let averaged = |parts: Vec<i16>, shift: u32, radius: usize| {
             let mut sums = box_sums(&parts, pattern.width, radius);
             let weight = (1 << (14 + shift)) / (2 * radius as i32 + 1).pow(2);
-            let lost = (1 << shift) / 2;
-            (sums.iter_mut())
-                .for_each(|sum| *sum = ((i32::from(*sum) * weight) >> 14) as i16 + lost);
+            (sums.iter_mut()).for_each(|sum| *sum = ((i32::from(*sum) * weight) >> 14) as i16);
             sums
         };
-        let (smooth, mut sharp) = (averaged(1, 2), averaged(5, 5));
-        (sharp.iter_mut().zip(&smooth)).for_each(|(sharp, smooth)| *sharp = smooth - *sharp);
+        let [odd, even] = &pattern.halves;
+        let parts = odd
+            .iter()
+            .zip(even)
+            .map(|(odd, even)| (odd + even + 4) >> 3);
+        let smooth = averaged(parts.collect(), 2, 1);
+        let most = FAINTEST as i16;
+        let clean = smooth
+            .iter()
+            .map(|smooth| (*smooth.clamp(&-(most / 2), &most) + 2) >> 2);
         Self {
             pattern,
-            is_taken: vec![false; smooth.len()],
+            level: averaged(clean.collect(), 2, SPECK_REACH),
+            contrasts: vec![0; smooth.len()],
             smooth,
-            sharp,
         }
     }
 
-    /// The strongest first.
-    fn seeds(&self) -> Vec<Seed> {
-        let (width, mut seeds) = (self.pattern.width, Vec::new());
-        let height = self.sharp.len() / width;
-        let corners = (0..height).step_by(SQUARE);
-        for (top, left) in
-            corners.flat_map(|top| (0..width).step_by(SQUARE).map(move |left| (top, left)))
-        {
-            let rows = (top..height.min(top + SQUARE))
-                .map(|y| y * width + left..y * width + width.min(left + SQUARE));
-            let Some(noise) = self.noise(rows.clone().step_by(3).flat_map(|row| row.step_by(3)))
-            else {
-                continue;
-            };
-            let sure = (SURE * noise).max(FAINTEST);
-            let most =
-                |of: &[i16]| i32::from(of.iter().fold(0, |most, value| value.abs().max(most)));
-            let has_any = |row: &std::ops::Range<usize>| {
-                most(&self.sharp[row.clone()]) >= sure
-                    || most(&self.smooth[row.clone()]) >= FAINTEST_BLUNT
-            };
-            for at in rows.filter(has_any).flatten() {
-                let [sharp, smooth] = [self.sharp[at], self.smooth[at]].map(i32::from);
-                let is_sharp = sharp.abs() >= sure.max(smooth.abs() / 3)
-                    && 2 * smooth * sharp.signum() >= sure;
-                // Only a bright patch can be, since the fovea is a dark one.
-                let is_blunt = !is_sharp
-                    && smooth
-                        >= (BEYOND_DOUBT * noise)
-                            .max(FAINTEST_BLUNT)
-                            .max(self.pattern.spread[at].into());
-                seeds.extend((is_sharp || is_blunt).then_some(Seed {
-                    at,
-                    noise,
-                    is_blunt,
-                }));
-            }
-        }
-        seeds.sort_by_key(|seed| -self.smooth[seed.at].abs());
-        seeds
-    }
-
-    /// The standard deviation of `sharp`, from a median so that marks do not count.
-    fn noise(&self, sample: impl Iterator<Item = usize>) -> Option<i32> {
-        let seen = sample.filter(|&at| self.is_seen(at));
-        median(seen.map(|at| self.sharp[at].abs()).collect()).map(|median| (median * 3 / 2).max(1))
+    fn height(&self, at: usize) -> i32 {
+        i32::from(self.smooth[at] - self.level[at])
     }
 
     /// Whether most photographs show a pixel. The pattern has a step where they stop.
@@ -140,82 +111,98 @@ impl<'a> Search<'a> {
         self.pattern.spread[at] < UNSEEN / 2
     }
 
-    fn is_halo(&self, at: usize, of: &Mark) -> bool {
-        let place = [at % self.pattern.width, at / self.pattern.width];
-        let is_near = |axis: usize| {
-            let start = of.corner[axis];
-            (start.saturating_sub(HALO)..start + of.size()[axis] + HALO).contains(&place[axis])
-        };
-        is_near(0) && is_near(1) && of.peak() * WHOLE as f32 / f32::from(self.smooth[at]) < -2.0
-    }
-
-    /// The mark around a seed: the pixels down its sides, measured from the level beyond them.
-    fn grow(&mut self, seed: &Seed) -> Option<Mark> {
-        let Pattern { width, mean, .. } = self.pattern;
-        let reach = if seed.is_blunt {
-            BLUNT_REACH
-        } else {
-            SHARP_REACH
-        };
-        let (x, y) = (seed.at % width, seed.at / width);
-        let (left, top) = (x.checked_sub(reach)?, y.checked_sub(reach)?);
-        let (right, bottom) = (x + reach, y + reach);
-        (right < *width && bottom < mean.len() / width).then_some(())?;
-        let along = (left..=right).flat_map(|x| [top, bottom].map(|y| y * width + x));
-        let across = (top..=bottom).flat_map(|y| [left, right].map(|x| y * width + x));
-        let ring: Vec<_> = along
-            .chain(across)
-            .filter(|&at| self.is_seen(at))
-            .map(|at| mean[at])
-            .collect();
-        let is_inside = self.is_seen(seed.at) && ring.len() > 5 * reach;
-        let level = median(ring).filter(|_| is_inside)?;
-
-        let sign = i32::from(self.smooth[seed.at].signum());
-        let height = |at: usize| (i32::from(self.smooth[at]) - level) * sign;
-        let (least, bump) = match seed.is_blunt {
-            true => (height(seed.at) / 8, WHOLE),
-            false => ((height(seed.at) / 16).max(seed.noise), 0),
-        };
-        (height(seed.at) >= FAINTEST).then_some(())?;
-        let (mut pixels, mut next) = (vec![seed.at], 0);
-        self.is_taken[seed.at] = true;
-        while let Some(&at) = pixels.get(next) {
-            for near in [at - 1, at + 1, at - width, at + width] {
-                let is_in_reach =
-                    (near % width).abs_diff(x).max((near / width).abs_diff(y)) < reach;
-                if is_in_reach
-                    && !self.is_taken[near]
-                    && (least..=height(at) + bump).contains(&height(near))
-                {
-                    self.is_taken[near] = true;
-                    pixels.push(near);
+    /// The pixels that stand out further than the four beside them, and than the noise.
+    fn seeds(&self) -> Vec<Seed> {
+        let (width, mut seeds) = (self.pattern.width, Vec::new());
+        let [right, bottom] = [width, self.smooth.len() / width].map(|side| side - 1);
+        for top in (1..bottom).step_by(SQUARE) {
+            for left in (1..right).step_by(SQUARE) {
+                let rows = (top..bottom.min(top + SQUARE))
+                    .map(|y| y * width + left..y * width + right.min(left + SQUARE));
+                let sample = rows.clone().step_by(4).flat_map(|row| row.step_by(4));
+                let Some(noise) = self.noise(sample) else {
+                    continue;
+                };
+                let least = (SURE * noise).max(FAINTEST);
+                for at in rows.flatten().filter(|&at| self.height(at).abs() >= least) {
+                    let height = self.height(at);
+                    let is_lower =
+                        |near: usize| (height - self.height(near)) * height.signum() >= 0;
+                    // The optic disc is bright in the same place too, but varies more than that.
+                    let is_steady = height < 0 || height >= self.pattern.spread[at].into();
+                    if is_steady && self.is_seen(at) && beside(at, width).into_iter().all(is_lower)
+                    {
+                        seeds.push(Seed { at, height, noise });
+                    }
                 }
             }
-            next += 1;
         }
+        seeds
+    }
 
-        let [columns, rows] = [|at, width| at % width, |at, width| at / width].map(
-            |along: fn(usize, usize) -> usize| {
-                let places = pixels.iter().map(|&at| along(at, *width));
-                places.clone().min().unwrap_or(0)..places.max().unwrap_or(0) + 1
-            },
+    /// The standard deviation of `smooth`, from the median difference between the halves.
+    fn noise(&self, sample: impl Iterator<Item = usize>) -> Option<i32> {
+        let (width, [odd, even]) = (self.pattern.width, &self.pattern.halves);
+        let difference = |at: usize| {
+            let square = [at - width, at, at + width]
+                .into_iter()
+                .flat_map(|at| at - 1..=at + 1);
+            square
+                .map(|at| i32::from(odd[at] - even[at]))
+                .sum::<i32>()
+                .abs()
+        };
+        let mut sample = Vec::from_iter(sample.filter(|&at| self.is_seen(at)).map(difference));
+        let middle = sample.len() / 2;
+        (middle >= 12).then(|| (*sample.select_nth_unstable(middle).1 / 12).max(1))
+    }
+
+    /// Whether a speck ends within its reach on most sides. The fovea does not, since it never
+    /// falls twice on the same pixels, and neither does the shadow along the rim.
+    fn is_compact(&self, seed: &Seed) -> bool {
+        let (width, far, near) = (
+            self.pattern.width as isize,
+            SPECK_REACH as isize,
+            SPECK_REACH as isize * 7 / 10,
         );
-        let mut contrasts = vec![vec![0; columns.len()]; rows.len()];
-        for at in pixels {
-            let contrast = ((i32::from(mean[at]) - level) * sign * 1000 / WHOLE).clamp(0, 500);
-            contrasts[at / width - rows.start][at % width - columns.start] =
-                (contrast * sign) as i16;
+        let steps = [far, far * width, near * (width + 1), near * (width - 1)];
+        let around = steps.into_iter().flat_map(|step| [step, -step]);
+        let around = around.filter_map(|step| seed.at.checked_add_signed(step));
+        let has_ended = |&at: &usize| {
+            at < self.smooth.len() && self.is_seen(at) && 2 * self.height(at) > seed.height
+        };
+        seed.height > 0 || around.filter(has_ended).count() >= 5
+    }
+
+    /// Takes the pixels that are joined to a seed and stand out as it does.
+    fn grow(&mut self, seed: &Seed) {
+        let (width, sign) = (self.pattern.width, seed.height.signum());
+        let (reach, least) = match sign {
+            ..0 => (SPECK_REACH, seed.noise),
+            _ => (REFLECTION_REACH, seed.noise.max(seed.height / 8)),
+        };
+        let [odd, even] = &self.pattern.halves;
+        let mut waiting = vec![seed.at];
+        while let Some(at) = waiting.pop() {
+            let [x, y] = [
+                (at % width).abs_diff(seed.at % width),
+                (at / width).abs_diff(seed.at / width),
+            ];
+            let is_free = self.contrasts.get(at) == Some(&0) && x * x + y * y <= reach * reach;
+            if is_free && self.height(at) * sign >= least {
+                let own = i32::from(odd[at] + even[at]) / 2 - i32::from(self.level[at]);
+                self.contrasts[at] = contrast((own * sign).max(1) * sign);
+                waiting.extend(beside(at, width));
+            }
         }
-        Some(Mark {
-            corner: [columns.start, rows.start],
-            rows: contrasts,
-        })
     }
 }
 
-/// `None` if there are too few to tell.
-fn median(mut values: Vec<i16>) -> Option<i32> {
-    let middle = values.len() / 2;
-    (middle >= 16).then(|| (*values.select_nth_unstable(middle).1).into())
+fn beside(at: usize, width: usize) -> [usize; 4] {
+    [
+        at.wrapping_sub(1),
+        at + 1,
+        at.wrapping_sub(width),
+        at + width,
+    ]
 }

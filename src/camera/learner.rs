@@ -12,12 +12,14 @@ use crate::capture::{Camera, Capture};
 pub const FEWEST_EYES: u32 = 24;
 /// The marks are looked for afresh after this many more eyes.
 const EYES_BETWEEN: u32 = 8;
+const SETTLED: u32 = 96;
 /// A lens has been cleaned when this many eyes in a row lack its specks.
 const CLEANED: u32 = 8;
 /// A camera is turned over once this many more eyes are on the wrong side than on the right one.
 const TURNED: i32 = 6;
-/// The patterns in memory have no more pixels than this, at four bytes each.
-const MOST_PIXELS: usize = 2_000_000;
+/// The patterns in memory have no more pixels than this, at six bytes each. Any two
+/// frames of 3:2 or squarer fit, as one camera's JPEG and DICOM files need.
+const MOST_PIXELS: usize = 2_300_000;
 
 /// What one photograph can teach.
 pub struct Glimpse {
@@ -105,7 +107,7 @@ impl Learner {
     pub fn learn(&mut self, glimpse: &Glimpse, sides_agree: Option<bool>) -> Option<&Profile> {
         let mut profile = self.take_profile(&glimpse.camera);
         let mut progress = self.take_progress(&profile);
-        let before = (profile.orientation, profile.eyes, profile.marks.len());
+        let before = (profile.orientation, profile.eyes, profile.marks.is_some());
         if let Some(sides_agree) = sides_agree.filter(|_| self.orientation.is_none()) {
             progress.count_side(sides_agree == glimpse.was_turned, &mut profile);
         }
@@ -117,18 +119,22 @@ impl Learner {
             };
         }
         if progress.without_specks == CLEANED {
-            profile.marks.clear();
+            profile.marks = None;
             (progress.eyes, progress.without_specks) = (0, 0);
             progress.pattern = Pattern::behind(&profile);
         }
         progress.eyes += 1;
-        // The pull of each is capped, so plain averaging would be slow to leave zero.
-        let parts = (progress.eyes.saturating_mul(2) / 3 + 2).min(self.memory);
-        progress.pattern.add(&glimpse.detail, parts);
-        if progress.eyes % EYES_BETWEEN == 0 {
+        (progress.pattern).add(&glimpse.detail, progress.eyes, self.memory);
+        // Each new profile is kept for good, so once the lens is known they come less often.
+        let between = if progress.eyes < SETTLED {
+            EYES_BETWEEN
+        } else {
+            3 * EYES_BETWEEN
+        };
+        if progress.eyes.is_multiple_of(between) {
             progress.review(&mut profile);
         }
-        let has_changed = before != (profile.orientation, profile.eyes, profile.marks.len());
+        let has_changed = before != (profile.orientation, profile.eyes, profile.marks.is_some());
         self.progress.push(progress);
         self.profiles.0.push(profile);
         self.profiles.0.last().filter(|_| has_changed)
@@ -150,7 +156,7 @@ impl Learner {
             camera: camera.clone(),
             orientation: self.orientation.unwrap_or_default(),
             eyes: 0,
-            marks: Vec::new(),
+            marks: None,
         }
     }
 
@@ -161,7 +167,8 @@ impl Learner {
         }
         if profiles.len() == MOST_CAMERAS {
             // Cropped pictures may each have a size of their own, and must not oust a real camera.
-            let spare = profiles.iter().position(|profile| !profile.has_effect());
+            let worth = |&index: &usize| (profiles[index].has_effect(), profiles[index].eyes > 0);
+            let spare = (0..MOST_CAMERAS).min_by_key(worth);
             profiles.remove(spare.unwrap_or(0));
         }
         self.blank(camera)
@@ -183,7 +190,7 @@ impl Learner {
             camera: profile.camera.clone(),
             pattern: Pattern::behind(profile),
             // Nothing was kept of a clean lens, so new dirt is found soonest by starting again.
-            eyes: if profile.marks.is_empty() {
+            eyes: if profile.marks.is_none() {
                 0
             } else {
                 profile.eyes

@@ -12,7 +12,7 @@
 //! Fundus::read_with(&file, 448, |capture| glimpse = learner.correct(capture))?;
 //! learner.learn(&glimpse.unwrap(), None);
 //! // One eye cannot tell its own spots from the lens's.
-//! assert!(learner.profiles().iter().all(|profile| profile.marks.is_empty()));
+//! assert!(learner.profiles().iter().all(|profile| !profile.has_effect()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -21,10 +21,9 @@ mod detail;
 mod draw;
 mod find;
 mod learner;
-mod mark;
+mod marks;
 mod pattern;
 mod profile;
 
 pub use learner::{FEWEST_EYES, Glimpse, Learner};
-pub use mark::Mark;
 pub use profile::{Orientation, Profile, ProfileError, Profiles};

@@ -2,8 +2,9 @@
 //!
 //! It holds faint traces of the latest eyes, so it stays in memory and only its marks are stored.
 
+use super::Profile;
 use super::detail::{Detail, EVEN, grid};
-use super::{Mark, Profile};
+use super::marks::FULL;
 
 /// A contrast of 100%, in the pattern's unit.
 pub(super) const WHOLE: i32 = 1 << 14;
@@ -18,8 +19,9 @@ const SCALE: i16 = (WHOLE / EVEN as i32) as i16;
 
 pub(super) struct Pattern {
     pub(super) width: usize,
-    /// Each pixel's usual contrast with its surroundings.
-    pub(super) mean: Vec<i16>,
+    /// Each pixel's usual contrast with its surroundings, over every other eye and over the rest.
+    /// The two share the camera and nothing else, so their difference is the noise.
+    pub(super) halves: [Vec<i16>; 2],
     /// How far from that a photograph usually is.
     pub(super) spread: Vec<i16>,
 }
@@ -28,36 +30,40 @@ impl Pattern {
     /// The pattern that would give a profile's marks again.
     pub(super) fn behind(profile: &Profile) -> Self {
         let [width, height] = grid(profile.camera.frame);
-        let mut pattern = Self {
-            width,
-            mean: vec![0; width * height],
-            spread: vec![UNKNOWN_SPREAD; width * height],
+        let mean = match &profile.marks {
+            Some(marks) => Vec::from_iter(
+                (marks.contrasts.iter()).map(|&at| (i32::from(at) * WHOLE / FULL) as i16),
+            ),
+            None => vec![0; width * height],
         };
-        for ([x, y], contrast) in profile.marks.iter().flat_map(Mark::pixels) {
-            let mean = (contrast * WHOLE as f32) as i16;
-            pattern.mean[y * width + x] = mean;
-            pattern.spread[y * width + x] = mean.abs() / 3;
+        let spread = |&mean: &i16| if mean > 0 { mean / 2 } else { UNKNOWN_SPREAD };
+        Self {
+            width,
+            spread: mean.iter().map(spread).collect(),
+            halves: [mean.clone(), mean],
         }
-        pattern
     }
 
-    /// Moves one `parts`th of the way towards a photograph's detail. There are at least 3 parts.
-    pub(super) fn add(&mut self, detail: &Detail, parts: u32) {
-        let weight = i32::from(((1 << 16) / parts.max(3)) as i16);
+    /// Takes in the detail of the `eye`th eye, with a weight of at least one in `memory`.
+    pub(super) fn add(&mut self, detail: &Detail, eye: u32, memory: u32) {
+        // The pull of each is capped, so plain averaging would be slow to leave zero.
+        let parts = (eye / 3 + 3).min(memory / 2).max(3);
+        let weight = i32::from(((1 << 16) / parts) as i16);
         // The product rounds down, so half a step is added first.
         let half = (parts / 2) as i16;
         let share = |of: i16| ((i32::from(of + half) * weight) >> 16) as i16;
-        let pixels = self.mean.iter_mut().zip(&mut self.spread);
+        let pixels = self.halves[eye as usize % 2]
+            .iter_mut()
+            .zip(&mut self.spread);
         for ((mean, spread), &ratio) in pixels.zip(&detail.0) {
             let contrast = ((ratio as i16).min(3 * EVEN as i16 / 2) - EVEN as i16) * SCALE;
-            let contrast = contrast.max(-(WHOLE as i16) / 2);
             let (contrast, least) = match ratio {
                 0 => (0, UNSEEN),
-                _ => (contrast, 0),
+                _ => (contrast.max(-(WHOLE as i16) / 2), 0),
             };
             let (off, reach) = (contrast - *mean, PULL + 2 * mean.abs());
             *mean += share(off.min(reach).max(-reach));
-            *spread += share(off.abs().min(UNSEEN).max(least) - *spread);
+            *spread += share(off.abs().min(UNSEEN).max(least) - *spread) >> 1;
         }
     }
 }

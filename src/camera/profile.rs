@@ -9,15 +9,15 @@ use fovea_board::storage::write_durably;
 use image::imageops;
 use serde::{Deserialize, Serialize};
 
+use super::correct::correct;
 use super::detail::{MOST_PIXELS, grid};
-use super::find::{LONGEST, MOST_MARKS};
-use super::{Mark, correct};
+use super::marks::{Mark, Marks};
 use crate::capture::{Camera, Capture};
 
 /// The format that this release writes, and the newest that it reads.
 const FORMAT: u32 = 1;
 /// A file holds no more cameras than this. The one that was used longest ago makes way.
-pub(super) const MOST_CAMERAS: usize = 16;
+pub(super) const MOST_CAMERAS: usize = 8;
 const MOST_BYTES: u64 = 8 << 20;
 /// A lens with this many visible specks should be cleaned.
 const DIRTY: usize = 5;
@@ -46,26 +46,41 @@ pub struct Profile {
     pub orientation: Orientation,
     /// How many eyes the marks were learnt from.
     pub eyes: u32,
-    /// Its specks and reflections.
-    pub marks: Vec<Mark>,
+    pub(super) marks: Option<Marks>,
 }
 
 impl Profile {
     /// A hash of it, which each result that used it records.
     pub fn id(&self) -> String {
-        let json = serde_json::to_vec(self).expect("it has no map");
+        let marks = self.marks.as_ref().map(|marks| marks.hash.as_bytes());
+        let json =
+            serde_json::to_vec(&(&self.camera, self.orientation, marks)).expect("it has no map");
         blake3::hash(&json).to_hex()[..12].into()
     }
 
     /// Whether it changes any photograph.
     pub fn has_effect(&self) -> bool {
-        !self.marks.is_empty() || self.orientation != Orientation::Upright
+        self.marks.is_some() || self.orientation != Orientation::Upright
     }
 
     /// How many specks one could see in a photograph.
     pub fn specks(&self) -> usize {
-        let marks = self.marks.iter();
-        marks.filter(|mark| mark.is_visible_speck()).count()
+        self.visible_specks().count()
+    }
+
+    /// How many reflections it has.
+    pub fn reflections(&self) -> usize {
+        self.list().filter(|mark| mark.contrast > 0).count()
+    }
+
+    pub(super) fn visible_specks(&self) -> impl Iterator<Item = [u16; 2]> + Clone {
+        self.list()
+            .filter(|mark| mark.is_visible_speck())
+            .map(|mark| mark.at)
+    }
+
+    fn list(&self) -> impl Iterator<Item = &Mark> + Clone {
+        self.marks.iter().flat_map(|marks| &marks.list)
     }
 
     /// Whether the lens should be cleaned.
@@ -76,7 +91,7 @@ impl Profile {
     /// Corrects a picture as it was stored, and says whether its specks were there.
     pub(super) fn apply(&self, capture: &mut Capture) -> Option<bool> {
         let has_specks =
-            correct::correct(&mut capture.pixels, &self.marks, grid(self.camera.frame));
+            (self.marks.as_ref()).and_then(|marks| correct(&mut capture.pixels, marks));
         let turn = match self.orientation {
             Orientation::Upright => return has_specks,
             Orientation::UpsideDown => imageops::rotate180_in_place,
@@ -89,24 +104,14 @@ impl Profile {
 
     fn is_sound(&self) -> bool {
         let grid = grid(self.camera.frame);
-        let is_sound = |mark: &Mark| {
-            let size = mark.size();
-            let fits = |axis: usize| {
-                size[axis] <= LONGEST && mark.corner[axis].saturating_add(size[axis]) <= grid[axis]
-            };
-            let is_even = mark.rows.iter().all(|row| row.len() == size[0]);
-            fits(0) && fits(1) && is_even && mark.peak().abs() <= 0.5
-        };
         grid[0].saturating_mul(grid[1]) <= MOST_PIXELS
-            && self.marks.len() <= MOST_MARKS
-            && self.marks.iter().all(is_sound)
+            && self.marks.iter().all(|marks| marks.size() == grid)
     }
 }
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let all = self.marks.iter().filter(|mark| mark.is_speck()).count();
-        let (specks, reflections) = (self.specks(), self.marks.len() - all);
+        let (specks, reflections) = (self.specks(), self.reflections());
         let state = if self.is_dirty() { "dirty" } else { "clean" };
         let turned = match self.orientation {
             Orientation::Upright => "",
@@ -119,7 +124,7 @@ impl fmt::Display for Profile {
                 f,
                 "{}: {state} (specks: {specks}; faint specks: {}; reflections: {reflections}){turned}",
                 self.camera,
-                all - specks
+                self.list().count() - specks - reflections
             ),
         }
     }
@@ -169,7 +174,7 @@ impl Profiles {
         let file: File<Vec<Profile>> = serde_json::from_slice(bytes).map_err(wrong)?;
         match file.cameras.len() <= MOST_CAMERAS && file.cameras.iter().all(Profile::is_sound) {
             true => Ok(Self(file.cameras)),
-            false => Err("it is damaged: a mark or a count is out of range".into()),
+            false => Err("it is damaged: a size or a count is out of range".into()),
         }
     }
 
