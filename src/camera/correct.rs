@@ -12,12 +12,14 @@ use super::marks::{FULL, Marks};
 const FAINTEST: f32 = 0.35;
 /// A photograph may show them this much more strongly than they were learnt.
 const STRONGEST: f32 = 1.6;
-/// One place may show them this much more strongly than the rest. Any more is a lesion.
-const UNEVEN: f32 = 1.3;
 /// A place whose squared contrasts sum to this has as much say in its own strength as the rest do.
 const OWN_SAY: f32 = 0.05;
 /// How far one channel's strength may fall short by chance.
 const NOISE: f32 = 0.15;
+/// The specks, taken together, may be this much stronger in green than in red.
+const MOST_TINT: f32 = 1.6;
+/// The mean square of green's contrast in a tile of ordinary retina.
+const USUAL_ROUGHNESS: f32 = 0.03 * 0.03;
 /// A channel outside these levels shows no mark.
 const LEVELS: std::ops::Range<f32> = 10.0..250.0;
 /// The strength is measured in squares of this side.
@@ -30,6 +32,15 @@ enum Kind {
 }
 
 impl Kind {
+    fn strongest(self, shared: f32) -> f32 {
+        match self {
+            // Where a speck shows more strongly than the rest, a lesion may lie under it.
+            Self::Speck => shared,
+            // Taking out too much would leave a dark spot, which looks like blood.
+            Self::Reflection => shared.min(1.1),
+        }
+    }
+
     fn part_of(self, contrast: i8) -> i32 {
         i32::from(match self {
             Self::Speck => contrast.min(0),
@@ -41,7 +52,7 @@ impl Kind {
 /// One tile's marks of one kind, as one photograph shows them.
 #[derive(Clone, Copy)]
 struct Fit {
-    /// The sum of their squared contrasts.
+    /// The sum of their squared contrasts, times how smooth the retina is there.
     weight: f32,
     /// The mean of red and green around them.
     brightness: f32,
@@ -61,20 +72,38 @@ pub(super) fn correct(picture: &mut RgbImage, marks: &Marks) -> Option<bool> {
                 (0..columns * rows).map(|tile| Fit::of(kind, corner(tile), marks, &seen)),
             )
         };
-        let shared = pooled(fits.iter().flatten(), |fit| say(fit.weight))?
-            .0
-            .min(STRONGEST);
-        for (tile, fit) in fits.iter().enumerate().filter(|_| shared >= FAINTEST) {
+        let channels = pooled(fits.iter().flatten(), |fit| say(fit.weight))?.0;
+        if blend(channels) < FAINTEST {
+            return Some(false);
+        }
+        // JPEG blurs colour, which leaves a speck weaker in red than in green.
+        let tint = match kind {
+            Kind::Speck => (channels[1] / channels[0]).clamp(1.0, MOST_TINT),
+            Kind::Reflection => 1.0,
+        };
+        let shares = [2.0 / (1.0 + tint), 2.0 * tint / (1.0 + tint)];
+        let untinted = |strengths: [f32; 2]| blend([0, 1].map(|c| strengths[c] / shares[c]));
+        let shared = untinted(channels).min(STRONGEST);
+        for (tile, fit) in fits.iter().enumerate() {
             let Some(fit) = fit else { continue };
             // A mark may lie across tiles, which must then agree on it.
             let bands = [tile.wrapping_sub(columns), tile, tile + columns].into_iter();
             let near = bands.flat_map(|tile| [tile.wrapping_sub(1), tile, tile.wrapping_add(1)]);
             let near = near.filter_map(|tile| fits.get(tile)?.as_ref());
             let (own, weight) = pooled(near, |fit| fit.weight).unwrap_or_default();
-            let strength = (shared + (own - shared) * say(weight)).clamp(0.0, UNEVEN * shared);
-            take_out(kind, corner(tile), marks, picture, strength, fit.brightness);
+            let strength = (shared + (untinted(own) - shared) * say(weight))
+                .clamp(0.0, kind.strongest(shared));
+            let strengths = [0, 1, 1].map(|channel| strength * shares[channel]);
+            take_out(
+                kind,
+                corner(tile),
+                marks,
+                picture,
+                strengths,
+                fit.brightness,
+            );
         }
-        Some(shared >= FAINTEST)
+        Some(true)
     });
     has_specks
 }
@@ -88,7 +117,7 @@ fn say(weight: f32) -> f32 {
 fn pooled<'a>(
     fits: impl Iterator<Item = &'a Fit>,
     weigh: impl Fn(&Fit) -> f32,
-) -> Option<(f32, f32)> {
+) -> Option<([f32; 2], f32)> {
     let (mut sums, mut whole) = ([0.0; 2], 0.0);
     for fit in fits {
         // A vessel or a lesion under one mark must not speak for them all.
@@ -96,9 +125,12 @@ fn pooled<'a>(
         sums = [0, 1].map(|channel| sums[channel] + weigh(fit) * votes[channel]);
         whole += weigh(fit);
     }
-    // Two channels that differ by more than noise show a lesion, which the weaker has less of.
-    let [one, other] = sums.map(|sum| sum / whole);
-    (whole > 0.0).then(|| (one.midpoint(other).min(one.min(other) + NOISE), whole))
+    (whole > 0.0).then(|| (sums.map(|sum| sum / whole), whole))
+}
+
+/// Two channels that differ by more than noise show a lesion, which the weaker has less of.
+fn blend([one, other]: [f32; 2]) -> f32 {
+    one.midpoint(other).min(one.min(other) + NOISE)
 }
 
 impl Fit {
@@ -119,10 +151,12 @@ impl Fit {
         let variance =
             Some(squares as f32 - sum * sum / count).filter(|&variance| variance > 0.5)?;
         let (mut totals, mut products, mut darkest) = ([0; 3], [0; 3], u8::MAX);
+        let mut green_squares = 0;
         for start in starts {
             let pixels = &picture.as_chunks::<3>().0[start..][..TILE];
             for (pixel, &contrast) in pixels.iter().zip(&marks.contrasts[start..][..TILE]) {
                 darkest = darkest.min(pixel[0]);
+                green_squares += u32::from(pixel[1]).pow(2);
                 for (channel, level) in pixel.map(i32::from).into_iter().enumerate() {
                     totals[channel] += level;
                     products[channel] += level * kind.part_of(contrast);
@@ -133,6 +167,11 @@ impl Fit {
         let slopes = [0, 1, 2].map(|c| (products[c] - totals[c] * sum / count) / variance);
         let around = [0, 1, 2].map(|c| (totals[c] - slopes[c] * sum) / count);
         let brightness = around[0].midpoint(around[1]);
+        let scatter =
+            green_squares as f32 - totals[1] * totals[1] / count - slopes[1] * slopes[1] * variance;
+        let roughness = scatter.max(0.0) / count / around[1].max(1.0).powi(2);
+        // Vessels and lesions make a tile rough, and its strengths unsure.
+        let trust = USUAL_ROUGHNESS / (roughness + USUAL_ROUGHNESS / 4.0);
         // The step at the rim would swamp any mark.
         let is_in_field = 3.0 * f32::from(darkest) > totals[0] / count;
         let over = |c: usize, level: f32| LEVELS.contains(&level).then(|| full * slopes[c] / level);
@@ -142,7 +181,7 @@ impl Fit {
             Kind::Reflection => [1, 2].map(|c| over(c, brightness)),
         };
         Some(Self {
-            weight: f32::from(is_in_field) * variance / (full * full),
+            weight: f32::from(is_in_field) * trust * variance / (full * full),
             brightness,
             strengths: [one.or(other)?, other.or(one)?],
         })
@@ -154,7 +193,7 @@ fn take_out(
     [left, top]: [usize; 2],
     marks: &Marks,
     picture: &mut RgbImage,
-    strength: f32,
+    strengths: [f32; 3],
     brightness: f32,
 ) {
     const ONE: i32 = 1 << 12;
@@ -164,24 +203,29 @@ fn take_out(
     );
     // The picture may be finer or coarser than the grid.
     let edges: [usize; TILE + 1] = std::array::from_fn(|x| (left + x) * width / grid[0]);
-    let step = strength * ONE as f32 / FULL as f32;
+    let steps = strengths.map(|strength| strength * ONE as f32 / FULL as f32);
     let pixels = picture.as_chunks_mut::<3>().0;
     for y in top..top + TILE {
         let contrasts = &marks.contrasts[y * marks.width + left..][..TILE];
         for row in y * height / grid[1]..(y + 1) * height / grid[1] {
             let row = &mut pixels[row * width..][..width];
             for (&contrast, &[start, end]) in contrasts.iter().zip(edges.array_windows()) {
-                let change = match kind.part_of(contrast) {
+                let changes = match kind.part_of(contrast) {
                     0 => continue,
-                    contrast => contrast as f32 * step,
+                    contrast => steps.map(|step| contrast as f32 * step),
                 };
-                let (gain, glow) = match kind {
-                    Kind::Speck => (((ONE * ONE) as f32 / (ONE as f32 + change)) as i32, 0),
+                let terms = changes.map(|change| match kind {
+                    Kind::Speck => (
+                        ((ONE * ONE) as f32 / (ONE as f32 + change).max(ONE as f32 / 2.0)) as i32,
+                        0,
+                    ),
                     Kind::Reflection => (ONE, (change * brightness) as i32),
-                };
-                for level in row[start..end].as_flattened_mut() {
-                    *level =
-                        ((i32::from(*level) * gain - glow + ONE / 2) >> 12).clamp(0, 255) as u8;
+                });
+                for pixel in &mut row[start..end] {
+                    for (level, (gain, glow)) in pixel.iter_mut().zip(terms) {
+                        *level =
+                            ((i32::from(*level) * gain - glow + ONE / 2) >> 12).clamp(0, 255) as u8;
+                    }
                 }
             }
         }

@@ -18,6 +18,8 @@ const CELL: usize = 8;
 const FLOOR: u16 = 8;
 /// Of red and green together. Nothing darker shows a speck.
 const DARKEST: f32 = 24.0;
+/// A cell at the rim is used if it is this bright beside those further in.
+const RIM: f32 = 0.85;
 /// A cell that is this much brighter than what lies around it may be the optic disc.
 const DISC: f32 = 1.15;
 
@@ -124,7 +126,9 @@ impl Cells {
             inner.summed(radius).joined(&is_inner.summed(radius), mean)
         });
         let is_plain = |index: usize| {
-            is_inner.values[index] == 1.0 && near.values[index] < DISC * wide.values[index]
+            let near = near.values[index];
+            let is_in_field = is_inner.values[index] == 1.0 || self.values[index] > RIM * near;
+            is_in_field && (DARKEST..DISC * wide.values[index]).contains(&near)
         };
         let is_plain: Vec<_> = (0..self.values.len()).map(is_plain).collect();
         let is_used = |index: usize| {

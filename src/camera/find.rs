@@ -10,6 +10,8 @@ const SURE: i32 = 4;
 const BEYOND_DOUBT: i32 = 10;
 /// No fainter mark is worth correcting, and none is beyond doubt under three times this.
 const FAINTEST: i32 = WHOLE * 7 / 1000;
+/// Dirt lowers the level that a photograph is measured from, by up to this much.
+const BRIGHTEST_LEVEL: i16 = (WHOLE / 60) as i16;
 /// The noise is measured in squares of this side, since some parts of a retina vary more.
 const SQUARE: usize = 48;
 /// How far a speck and a reflection reach from their strongest pixel.
@@ -51,19 +53,36 @@ pub(super) fn marks(pattern: &Pattern) -> Option<Marks> {
         let contrast = contrast(seed.height);
         let is_halo_of = |mark: &Mark| {
             let is_near = |axis: usize| usize::from(mark.at[axis].abs_diff(at[axis])) < HALO;
-            is_near(0) && is_near(1) && i32::from(mark.contrast) / i32::from(contrast) <= -3
+            is_near(0) && is_near(1) && i32::from(mark.contrast) / i32::from(contrast) <= -2
         };
-        if !list.iter().any(is_halo_of) && search.is_compact(seed) {
+        // The halves are often right eyes and left eyes, whose anatomy lies on opposite sides.
+        if 2 * search.disagreement(seed.at) > seed.height.abs() {
+            continue;
+        }
+        let ring = search.ring(seed);
+        // A speck stands out from most of its ring. The fovea does not, as it never falls twice
+        // on the same pixels. At the rim only one side may be dark, since a shadow there has two.
+        let depth = match (contrast, ring.len()) {
+            (0.., 8) => seed.height,
+            (..0, 8) => ring[3] - seed.height,
+            (..0, 4..) => ring[1] - seed.height,
+            _ => 0,
+        };
+        let depth = depth.min(seed.height.abs());
+        let least = (SURE * seed.noise)
+            .max(FAINTEST)
+            .max(seed.height.abs() * 2 / 3);
+        if depth >= least && !list.iter().any(is_halo_of) {
             let is_beyond_doubt =
-                seed.height.abs() >= (BEYOND_DOUBT * seed.noise).max(3 * FAINTEST);
-            let is_believed = &mut are_believed[usize::from(contrast > 0)];
-            *is_believed |= is_beyond_doubt;
-            if *is_believed {
-                search.grow(seed);
-                list.push(Mark { at, contrast });
-            }
+                ring.len() == 8 && depth >= (BEYOND_DOUBT * seed.noise).max(3 * FAINTEST);
+            are_believed[usize::from(contrast > 0)] |= is_beyond_doubt;
+            search.grow(seed);
+            list.push(Mark { at, contrast });
         }
     }
+    let is_believed = |contrast: i8| are_believed[usize::from(contrast > 0)];
+    list.retain(|mark| is_believed(mark.contrast));
+    (search.contrasts.iter_mut()).for_each(|at| *at *= i8::from(is_believed(*at)));
     let dark = search.contrasts.iter().filter(|&&at| at <= DARK).count();
     (!list.is_empty() && 40 * dark < search.contrasts.len())
         .then(|| Marks::new(pattern.width, search.contrasts, list))
@@ -77,26 +96,32 @@ fn contrast(height: i32) -> i8 {
 
 impl<'a> Search<'a> {
     fn new(pattern: &'a Pattern) -> Self {
-        // Each part is small enough for the sum to fit, and is worth 2 to the `shift`.
-        let averaged = |parts: Vec<i16>, shift: u32, radius: usize| {
-            let mut sums = box_sums(&parts, pattern.width, radius);
-            let weight = (1 << (14 + shift)) / (2 * radius as i32 + 1).pow(2);
-            (sums.iter_mut()).for_each(|sum| *sum = ((i32::from(*sum) * weight) >> 14) as i16);
-            sums
-        };
         let [odd, even] = &pattern.halves;
+        // Divided first, so that the sums fit.
         let parts = odd
             .iter()
             .zip(even)
             .map(|(odd, even)| (odd + even + 4) >> 3);
-        let smooth = averaged(parts.collect(), 2, 1);
-        let most = FAINTEST as i16;
-        let clean = smooth
-            .iter()
-            .map(|smooth| (*smooth.clamp(&-(most / 2), &most) + 2) >> 2);
+        let mut smooth = box_sums(&Vec::from_iter(parts), pattern.width, 1);
+        (smooth.iter_mut()).for_each(|sum| *sum = (i32::from(*sum) * 4 / 9) as i16);
+        let is_clean = |smooth: i16| i16::from(i32::from(smooth) > -FAINTEST / 2);
+        let clean = |&smooth: &i16| is_clean(smooth) * ((smooth.min(BRIGHTEST_LEVEL) + 4) >> 3);
+        let mut level = box_sums(
+            &Vec::from_iter(smooth.iter().map(clean)),
+            pattern.width,
+            SPECK_REACH,
+        );
+        let counts = Vec::from_iter(smooth.iter().copied().map(is_clean));
+        for (level, count) in level
+            .iter_mut()
+            .zip(box_sums(&counts, pattern.width, SPECK_REACH))
+        {
+            // Where few pixels are clean, it tends to 0.
+            *level = (8.0 * f32::from(*level) / f32::from(count + 20)) as i16;
+        }
         Self {
             pattern,
-            level: averaged(clean.collect(), 2, SPECK_REACH),
+            level,
             contrasts: vec![0; smooth.len()],
             smooth,
         }
@@ -140,38 +165,42 @@ impl<'a> Search<'a> {
         seeds
     }
 
-    /// The standard deviation of `smooth`, from the median difference between the halves.
-    fn noise(&self, sample: impl Iterator<Item = usize>) -> Option<i32> {
+    /// How far each half is from `smooth`.
+    fn disagreement(&self, at: usize) -> i32 {
         let (width, [odd, even]) = (self.pattern.width, &self.pattern.halves);
-        let difference = |at: usize| {
-            let square = [at - width, at, at + width]
-                .into_iter()
-                .flat_map(|at| at - 1..=at + 1);
-            square
-                .map(|at| i32::from(odd[at] - even[at]))
-                .sum::<i32>()
-                .abs()
-        };
-        let mut sample = Vec::from_iter(sample.filter(|&at| self.is_seen(at)).map(difference));
-        let middle = sample.len() / 2;
-        (middle >= 12).then(|| (*sample.select_nth_unstable(middle).1 / 12).max(1))
+        let square = [at - width, at, at + width]
+            .into_iter()
+            .flat_map(|at| at - 1..=at + 1);
+        square
+            .map(|at| i32::from(odd[at] - even[at]))
+            .sum::<i32>()
+            .abs()
+            / 18
     }
 
-    /// Whether a speck ends within its reach on most sides. The fovea does not, since it never
-    /// falls twice on the same pixels, and neither does the shadow along the rim.
-    fn is_compact(&self, seed: &Seed) -> bool {
-        let (width, far, near) = (
-            self.pattern.width as isize,
-            SPECK_REACH as isize,
-            SPECK_REACH as isize * 7 / 10,
-        );
-        let steps = [far, far * width, near * (width + 1), near * (width - 1)];
+    /// The standard deviation of `smooth`, from a median.
+    fn noise(&self, sample: impl Iterator<Item = usize>) -> Option<i32> {
+        let seen = sample.filter(|&at| self.is_seen(at));
+        let mut sample = Vec::from_iter(seen.map(|at| self.disagreement(at)));
+        let middle = sample.len() / 2;
+        (middle >= 12).then(|| (*sample.select_nth_unstable(middle).1 * 3 / 2).max(1))
+    }
+
+    /// The heights of up to eight pixels at the end of a speck's reach, from dark to bright.
+    fn ring(&self, seed: &Seed) -> Vec<i32> {
+        let (width, far) = (self.pattern.width as isize, SPECK_REACH as isize);
+        let steps = [
+            far,
+            far * width,
+            far * 7 / 10 * (width + 1),
+            far * 7 / 10 * (width - 1),
+        ];
         let around = steps.into_iter().flat_map(|step| [step, -step]);
         let around = around.filter_map(|step| seed.at.checked_add_signed(step));
-        let has_ended = |&at: &usize| {
-            at < self.smooth.len() && self.is_seen(at) && 2 * self.height(at) > seed.height
-        };
-        seed.height > 0 || around.filter(has_ended).count() >= 5
+        let seen = around.filter(|&at| at < self.smooth.len() && self.is_seen(at));
+        let mut heights = Vec::from_iter(seen.map(|at| self.height(at)));
+        heights.sort();
+        heights
     }
 
     /// Takes the pixels that are joined to a seed and stand out as it does.

@@ -13,7 +13,7 @@ pub const FEWEST_EYES: u32 = 24;
 /// The marks are looked for afresh after this many more eyes.
 const EYES_BETWEEN: u32 = 8;
 const SETTLED: u32 = 96;
-/// A lens has been cleaned when this many eyes in a row lack its specks.
+/// A lens has been cleaned when this many eyes lack its specks. One that has them undoes two.
 const CLEANED: u32 = 8;
 /// A camera is turned over once this many more eyes are on the wrong side than on the right one.
 const TURNED: i32 = 6;
@@ -44,7 +44,7 @@ struct Progress {
     camera: Camera,
     pattern: Pattern,
     eyes: u32,
-    /// The latest eyes in a row that lacked the specks.
+    /// The count towards [`CLEANED`].
     without_specks: u32,
     /// Eyes on the wrong side less those on the right one, within [`TURNED`] of none.
     wrong_sides: i32,
@@ -112,10 +112,9 @@ impl Learner {
             progress.count_side(sides_agree == glimpse.was_turned, &mut profile);
         }
         if let Some(has_specks) = glimpse.has_specks {
-            progress.without_specks = if has_specks {
-                0
-            } else {
-                progress.without_specks + 1
+            progress.without_specks = match has_specks {
+                true => progress.without_specks.saturating_sub(2),
+                false => progress.without_specks + 1,
             };
         }
         if progress.without_specks == CLEANED {

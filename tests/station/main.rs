@@ -1,7 +1,9 @@
 //! Camp days played against the real binary.
 
+mod camera;
 mod camp;
 mod damage;
+mod dirt;
 mod doctor;
 #[path = "../screen/encode.rs"]
 #[allow(dead_code, reason = "the screening tests use the rest")]

@@ -10,7 +10,8 @@ use fovea::readout::display::{Language, Phrase, Screen, draw};
 use fovea::readout::serial::Request;
 use fovea::record::{Capture, Clues, Day, Digest};
 use fovea::station::{
-    Arrival, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask, StickWarning,
+    Arrival, CameraNews, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
+    StickWarning,
 };
 use fovea_board::display::{Frame, Shape};
 use image::{Rgb, RgbImage, imageops};
@@ -177,7 +178,7 @@ fn screens() -> Vec<Screen> {
     play.kept
 }
 
-/// A forgotten NEXT, an eye taken twice, and IDs that differ.
+/// A forgotten NEXT, an eye taken twice, IDs that differ, damaged records and a dirty lens.
 fn doubts(play: &mut Play) {
     let distinct = Clues {
         is_distinct: true,
@@ -219,6 +220,19 @@ fn doubts(play: &mut Play) {
     };
     play.station = Station::resume(rules(), rebuilt);
     play.feed(Event::Tick).keep();
+    play.station = Station::resume(rules(), Day::default());
+    let specks = vec![
+        [-60, -35],
+        [-48, -50],
+        [10, -70],
+        [55, 5],
+        [30, 62],
+        [42, 48],
+        [-20, 20],
+    ];
+    play.feed(Event::Camera(CameraNews::Dirty(specks)))
+        .send("NEXT")
+        .keep();
 }
 
 fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
@@ -289,14 +303,14 @@ fn every_screen_is_as_the_docs_show_it() {
         );
     }
     for (name, picked) in [
-        ("guide-steps", [1, 3, 4, 6]),
-        ("guide-results", [5, 8, 9, 10]),
+        ("guide-steps", &[1, 3, 4, 6, screens.len() - 1][..]),
+        ("guide-results", &[5, 8, 9, 10]),
     ] {
         check_sheet(
             name,
-            &picked.map(|index| screens[index].clone()),
+            &Vec::from_iter(picked.iter().map(|&index| screens[index].clone())),
             Shape::colour(240, 240),
-            4,
+            picked.len() as u32,
         );
     }
 }

@@ -13,6 +13,9 @@ use super::{odir, own, rfmid, slug};
 /// What people and their tools write for a value that is not known.
 const UNKNOWN: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "?"];
 
+/// How ZIP and OLE files begin, one of which every kind of workbook is.
+const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
+
 /// Whose columns a table has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Layout {
@@ -181,11 +184,15 @@ fn read_header(row: &csv::StringRecord) -> Option<(Layout, Vec<String>)> {
 /// A text file's text, or each sheet of a workbook as CSV whose lines are its rows.
 fn texts(path: &Path) -> Result<Vec<String>> {
     let bytes = read_file(path)?;
-    let Ok(mut workbook) = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&bytes))
-    else {
+    if !WORKBOOKS.iter().any(|start| bytes.starts_with(start)) {
         return Ok(vec![encoding_rs::UTF_8.decode(&bytes).0.into_owned()]);
-    };
-    let as_csv = |(_, cells): (String, calamine::Range<calamine::Data>)| {
+    }
+    let workbook = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&bytes));
+    let mut workbook = workbook.context("the workbook is damaged or cut short")?;
+    let names = workbook.sheet_names();
+    // A sheet that is passed over could leave the labels to be taken from a draft.
+    let as_csv = |name: String| {
+        let cells = (workbook.worksheet_range(&name)).with_context(|| format!("sheet {name:?}"))?;
         let blank_lines = vec![b'\n'; cells.start().unwrap_or_default().0 as usize];
         let mut csv = csv::Writer::from_writer(blank_lines);
         for row in cells.rows() {
@@ -193,5 +200,5 @@ fn texts(path: &Path) -> Result<Vec<String>> {
         }
         Ok(String::from_utf8(csv.into_inner()?)?)
     };
-    workbook.worksheets().into_iter().map(as_csv).collect()
+    names.into_iter().map(as_csv).collect()
 }

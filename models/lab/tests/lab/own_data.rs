@@ -98,6 +98,24 @@ fn folders_are_grades_only_when_one_says_of_what() {
 }
 
 #[test]
+fn a_workbook_that_cannot_be_read_whole_is_refused_with_the_cause() {
+    // Its first sheet has a stray cell at XFD20000, and its second is a draft with other grades.
+    let stray = include_bytes!("data/stray-cell.xlsx");
+    for (bytes, cause) in [
+        (&stray[..], "sheet \"Sheet\""),
+        (&stray[..2000], "cut short"),
+    ] {
+        assert_refused(
+            &folder(
+                &["101.jpg", "102.jpg", "104.jpg"],
+                &[("labels.xlsx", bytes)],
+            ),
+            cause,
+        );
+    }
+}
+
+#[test]
 fn odir_labels_each_eye_by_its_own_keywords_in_csv_or_excel() {
     let rows = "2,42,Male,2_left.jpg,2_right.jpg,normal fundus,drusen，moderate non proliferative retinopathy,0,1\n\
                 3,60,Female,3_left.jpg,3_right.jpg,\"suspected glaucoma,macular hole\",low image quality,0,0\n";

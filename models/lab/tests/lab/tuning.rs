@@ -54,6 +54,11 @@ fn the_worst_source_with_enough_people_decides_however_many_eyes_each_has() {
         let manifest = try_tuning(&rows, "").unwrap();
         let cleared = |source| share(&rows, &manifest, source, Decision::NoReferral);
         assert_near(cleared("hard"), 0.8_f64.sqrt());
+        let referred = (1.0 - cleared("hard")) * (200 * eyes) as f64 + 10.0;
+        assert_near(
+            manifest.expected.unwrap().refer.into(),
+            referred / rows.len() as f64,
+        );
         assert_eq!([cleared("easy"), cleared("too few")], [1.0, 0.0]);
         assert_eq!(
             [manifest.thresholds["disc"], manifest.thresholds["macula"]],
