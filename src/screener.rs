@@ -82,10 +82,10 @@ impl Screened {
         seen_eye(self.reading.as_ref()?, self.screening.decision)
     }
 
-    /// Whether that is the eye that the file names, if both are known.
-    pub fn sides_agree(&self) -> Option<bool> {
+    /// The eye that the file names and the one that the network sees, if both are known.
+    pub fn sides(&self) -> Option<[Eye; 2]> {
         let is_named = self.screening.eye_source? != EyeSource::Model;
-        is_named.then_some(self.screening.eye? == self.seen_eye()?)
+        is_named.then_some([self.screening.eye?, self.seen_eye()?])
     }
 
     /// The scores that the result reports: its findings, or a research pack's classes.

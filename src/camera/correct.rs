@@ -18,6 +18,7 @@ const OWN_SAY: f32 = 0.05;
 const NOISE: f32 = 0.15;
 /// The specks, taken together, may be this much stronger in green than in red.
 const MOST_TINT: f32 = 1.6;
+const BLOOD_TINT: f32 = 2.0;
 /// The mean square of green's contrast in a tile of ordinary retina.
 const USUAL_ROUGHNESS: f32 = 0.03 * 0.03;
 /// A channel outside these levels shows no mark.
@@ -34,8 +35,8 @@ enum Kind {
 impl Kind {
     fn strongest(self, shared: f32) -> f32 {
         match self {
-            // Where a speck shows more strongly than the rest, a lesion may lie under it.
-            Self::Speck => shared,
+            // Where a speck shows more strongly than the rest and than it was learnt, a lesion may lie under it.
+            Self::Speck => shared.max(1.0),
             // Taking out too much would leave a dark spot, which looks like blood.
             Self::Reflection => shared.min(1.1),
         }
@@ -76,6 +77,8 @@ pub(super) fn correct(picture: &mut RgbImage, marks: &Marks) -> Option<bool> {
         if blend(channels) < FAINTEST {
             return Some(false);
         }
+        // That is blood where a speck was, or under the only one.
+        (kind == Kind::Reflection || channels[1] < BLOOD_TINT * channels[0]).then_some(())?;
         // JPEG blurs colour, which leaves a speck weaker in red than in green.
         let tint = match kind {
             Kind::Speck => (channels[1] / channels[0]).clamp(1.0, MOST_TINT),

@@ -1,15 +1,27 @@
 //! Where a profile's marks are.
 
+use std::path::Path;
+
 use image::{Rgb, RgbImage};
 use imageproc::drawing::draw_hollow_circle_mut;
 
 use super::Profile;
 use super::detail::grid;
+use crate::capture::{Format, decode, read_file};
 
 /// Levels for each step of contrast, so that a faint speck shows.
 const GAIN: i32 = 5;
 const GREY: i32 = 170;
 const RING: Rgb<u8> = Rgb([200, 0, 0]);
+
+/// Whether a file is what [`Profile::draw`] gave: a PNG with its grey in the corner.
+pub fn is_drawing(path: &Path) -> bool {
+    let png = read_file(path)
+        .ok()
+        .filter(|bytes| Format::sniff(bytes) == Some(Format::Png));
+    let picture = png.and_then(|png| decode(&png, 1).ok());
+    picture.is_some_and(|picture| picture.pixels.starts_with(&[GREY as u8; 3]))
+}
 
 impl Profile {
     /// The frame in grey with the marks made stronger, and a ring round each visible speck.

@@ -2,24 +2,21 @@
 
 use std::borrow::Cow;
 
-use super::detail::{Detail, grid};
-use super::pattern::Pattern;
+use super::detail::Detail;
 use super::profile::MOST_CAMERAS;
-use super::{Orientation, Profile, Profiles, find};
+use super::progress::{Progress, pixels};
+use super::{FEWEST_EYES, Orientation, Profile, Profiles};
+use crate::Eye;
 use crate::capture::{Camera, Capture};
 
-/// No mark is believed on fewer different eyes than this.
-pub const FEWEST_EYES: u32 = 24;
-/// The marks are looked for afresh after this many more eyes.
-const EYES_BETWEEN: u32 = 8;
-const SETTLED: u32 = 96;
-/// A lens has been cleaned when this many eyes lack its specks. One that has them undoes two.
-const CLEANED: u32 = 8;
-/// A camera is turned over once this many more eyes are on the wrong side than on the right one.
-const TURNED: i32 = 6;
-/// The patterns in memory have no more pixels than this, at six bytes each. Any two
-/// frames of 3:2 or squarer fit, as one camera's JPEG and DICOM files need.
-const MOST_PIXELS: usize = 2_300_000;
+/// How much a learner remembers.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    /// Each eye has a weight of at least one in this many.
+    eyes: u32,
+    /// Of all its patterns, at six bytes each.
+    pixels: usize,
+}
 
 /// What one photograph can teach.
 pub struct Glimpse {
@@ -28,7 +25,7 @@ pub struct Glimpse {
     /// Whether it showed that profile's specks, if there were any.
     pub has_specks: Option<bool>,
     camera: Camera,
-    detail: Detail,
+    pub(super) detail: Detail,
     was_turned: bool,
 }
 
@@ -39,33 +36,30 @@ impl Glimpse {
     }
 }
 
-/// What is in memory of one camera.
-struct Progress {
-    camera: Camera,
-    pattern: Pattern,
-    eyes: u32,
-    /// The count towards [`CLEANED`].
-    without_specks: u32,
-    /// Eyes on the wrong side less those on the right one, within [`TURNED`] of none.
-    wrong_sides: i32,
-}
-
 /// Corrects photographs with what it has learnt from those before.
 pub struct Learner {
     profiles: Profiles,
-    /// The latest used last.
     progress: Vec<Progress>,
     orientation: Option<Orientation>,
-    memory: u32,
+    memory: Memory,
+    eyes: u64,
 }
 
 impl Learner {
-    /// A memory that follows a lens as it gets dirtier.
-    pub const AT_A_STATION: u32 = 48;
+    /// It follows a lens as it gets dirtier. Any two frames of 3:2 or squarer fit in it, as one
+    /// camera's JPEG and DICOM files need.
+    pub const AT_A_STATION: Memory = Memory {
+        eyes: 48,
+        pixels: 2_300_000,
+    };
+    /// A folder's lens is taken not to change.
+    pub const FOR_A_FOLDER: Memory = Memory {
+        eyes: 200,
+        pixels: 20_000_000,
+    };
 
-    /// Goes on from `profiles`. Without an `orientation`, it finds each camera's. Each photograph
-    /// has a weight of at least one in `memory`.
-    pub fn new(mut profiles: Profiles, orientation: Option<Orientation>, memory: u32) -> Self {
+    /// Goes on from `profiles`. Without an `orientation`, it finds each camera's.
+    pub fn new(mut profiles: Profiles, orientation: Option<Orientation>, memory: Memory) -> Self {
         for profile in &mut profiles.0 {
             profile.orientation = orientation.unwrap_or(profile.orientation);
         }
@@ -74,6 +68,7 @@ impl Learner {
             progress: Vec::new(),
             orientation,
             memory,
+            eyes: 0,
         }
     }
 
@@ -102,39 +97,19 @@ impl Learner {
     }
 
     /// Learns from a photograph of an eye that it has not seen before, and gives its camera's
-    /// profile if that has changed. `sides_agree` says whether the eye that the file names is the
-    /// one that the network saw in the corrected picture.
-    pub fn learn(&mut self, glimpse: &Glimpse, sides_agree: Option<bool>) -> Option<&Profile> {
+    /// profile if that has changed. `sides` are the eye that the file names, and the one that the
+    /// network saw in the corrected picture.
+    pub fn learn(&mut self, glimpse: &Glimpse, sides: Option<[Eye; 2]>) -> Option<&Profile> {
+        self.eyes += 1;
+        let index = self.find_progress(&glimpse.camera)?;
         let mut profile = self.take_profile(&glimpse.camera);
-        let mut progress = self.take_progress(&profile);
-        let before = (profile.orientation, profile.eyes, profile.marks.is_some());
-        if let Some(sides_agree) = sides_agree.filter(|_| self.orientation.is_none()) {
-            progress.count_side(sides_agree == glimpse.was_turned, &mut profile);
+        let (progress, before) = (&mut self.progress[index], profile.orientation);
+        progress.last_used = self.eyes;
+        if let Some([named, seen]) = sides.filter(|_| self.orientation.is_none()) {
+            progress.count_side(named, (named == seen) == glimpse.was_turned, &mut profile);
         }
-        if let Some(has_specks) = glimpse.has_specks {
-            progress.without_specks = match has_specks {
-                true => progress.without_specks.saturating_sub(2),
-                false => progress.without_specks + 1,
-            };
-        }
-        if progress.without_specks == CLEANED {
-            profile.marks = None;
-            (progress.eyes, progress.without_specks) = (0, 0);
-            progress.pattern = Pattern::behind(&profile);
-        }
-        progress.eyes += 1;
-        (progress.pattern).add(&glimpse.detail, progress.eyes, self.memory);
-        // Each new profile is kept for good, so once the lens is known they come less often.
-        let between = if progress.eyes < SETTLED {
-            EYES_BETWEEN
-        } else {
-            3 * EYES_BETWEEN
-        };
-        if progress.eyes.is_multiple_of(between) {
-            progress.review(&mut profile);
-        }
-        let has_changed = before != (profile.orientation, profile.eyes, profile.marks.is_some());
-        self.progress.push(progress);
+        let has_changed =
+            progress.add(glimpse, self.memory.eyes, &mut profile) || profile.orientation != before;
         self.profiles.0.push(profile);
         self.profiles.0.last().filter(|_| has_changed)
     }
@@ -173,48 +148,18 @@ impl Learner {
         self.blank(camera)
     }
 
-    fn take_progress(&mut self, profile: &Profile) -> Progress {
-        let is_its = |progress: &Progress| progress.camera == profile.camera;
-        if let Some(own) = self.progress.iter().position(is_its) {
-            return self.progress.remove(own);
+    /// A new camera waits for one to fall out of use. If they took turns, none would be learnt.
+    fn find_progress(&mut self, camera: &Camera) -> Option<usize> {
+        if let Some(own) = self.progress.iter().position(|own| own.camera == *camera) {
+            return Some(own);
         }
-        let pixels = |camera: &Camera| grid(camera.frame).iter().product::<usize>();
         let held = |all: &[Progress]| all.iter().map(|one| pixels(&one.camera)).sum::<usize>();
-        while held(&self.progress) + pixels(&profile.camera) > MOST_PIXELS {
-            let least = (0..self.progress.len()).min_by_key(|&index| self.progress[index].eyes);
-            self.progress.remove(least.unwrap_or(0));
+        while held(&self.progress) + pixels(camera) > self.memory.pixels {
+            let is_idle = |one: &Progress| one.last_used + u64::from(FEWEST_EYES) < self.eyes;
+            let idle = self.progress.iter().position(is_idle)?;
+            self.progress.remove(idle);
         }
-        let is_turned = profile.orientation != Orientation::Upright;
-        Progress {
-            camera: profile.camera.clone(),
-            pattern: Pattern::behind(profile),
-            // Nothing was kept of a clean lens, so new dirt is found soonest by starting again.
-            eyes: if profile.marks.is_none() {
-                0
-            } else {
-                profile.eyes
-            },
-            without_specks: 0,
-            wrong_sides: if is_turned { TURNED } else { 0 },
-        }
-    }
-}
-
-impl Progress {
-    fn count_side(&mut self, is_wrong: bool, profile: &mut Profile) {
-        self.wrong_sides =
-            (self.wrong_sides + if is_wrong { 1 } else { -1 }).clamp(-TURNED, TURNED);
-        // The side alone does not tell the two ways of being turned over apart, and either mends it.
-        profile.orientation = match (self.wrong_sides, profile.orientation) {
-            (TURNED, Orientation::Upright) => Orientation::Mirrored,
-            (..=0, _) => Orientation::Upright,
-            (_, orientation) => orientation,
-        };
-    }
-
-    fn review(&self, profile: &mut Profile) {
-        if self.eyes >= FEWEST_EYES {
-            (profile.eyes, profile.marks) = (self.eyes, find::marks(&self.pattern));
-        }
+        self.progress.push(Progress::new(&self.profile_for(camera)));
+        Some(self.progress.len() - 1)
     }
 }

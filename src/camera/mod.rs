@@ -24,6 +24,9 @@ mod learner;
 mod marks;
 mod pattern;
 mod profile;
+mod progress;
 
-pub use learner::{FEWEST_EYES, Glimpse, Learner};
+pub use draw::is_drawing;
+pub use learner::{Glimpse, Learner, Memory};
 pub use profile::{Orientation, Profile, ProfileError, Profiles};
+pub use progress::FEWEST_EYES;

@@ -2,9 +2,7 @@
 //!
 //! It holds faint traces of the latest eyes, so it stays in memory and only its marks are stored.
 
-use super::Profile;
 use super::detail::{Detail, EVEN, grid};
-use super::marks::FULL;
 
 /// A contrast of 100%, in the pattern's unit.
 pub(super) const WHOLE: i32 = 1 << 14;
@@ -13,7 +11,7 @@ pub(super) const WHOLE: i32 = 1 << 14;
 const PULL: i16 = (WHOLE / 50) as i16;
 /// What is taken for the spread where nothing is known of it.
 const UNKNOWN_SPREAD: i16 = (WHOLE / 25) as i16;
-/// The spread of a pixel that no photograph shows. No other has as much.
+/// The spread of a pixel that no photograph shows. No other has over a third of it.
 pub(super) const UNSEEN: i16 = (WHOLE / 4) as i16;
 const SCALE: i16 = (WHOLE / EVEN as i32) as i16;
 
@@ -27,20 +25,12 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    /// The pattern that would give a profile's marks again.
-    pub(super) fn behind(profile: &Profile) -> Self {
-        let [width, height] = grid(profile.camera.frame);
-        let mean = match &profile.marks {
-            Some(marks) => Vec::from_iter(
-                (marks.contrasts.iter()).map(|&at| (i32::from(at) * WHOLE / FULL) as i16),
-            ),
-            None => vec![0; width * height],
-        };
-        let spread = |&mean: &i16| if mean > 0 { mean / 2 } else { UNKNOWN_SPREAD };
+    pub(super) fn blank(frame: [u32; 2]) -> Self {
+        let [width, height] = grid(frame);
         Self {
             width,
-            spread: mean.iter().map(spread).collect(),
-            halves: [mean.clone(), mean],
+            halves: [(); 2].map(|()| vec![0; width * height]),
+            spread: vec![UNKNOWN_SPREAD; width * height],
         }
     }
 
@@ -63,7 +53,7 @@ impl Pattern {
             };
             let (off, reach) = (contrast - *mean, PULL + 2 * mean.abs());
             *mean += share(off.min(reach).max(-reach));
-            *spread += share(off.abs().min(UNSEEN).max(least) - *spread) >> 1;
+            *spread += share(off.abs().min(UNSEEN / 3).max(least) - *spread) >> 1;
         }
     }
 }

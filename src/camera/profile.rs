@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::correct::correct;
 use super::detail::{MOST_PIXELS, grid};
-use super::marks::{Mark, Marks};
+use super::marks::{FULL, Mark, Marks};
 use crate::capture::{Camera, Capture};
 
 /// The format that this release writes, and the newest that it reads.
@@ -19,8 +19,9 @@ const FORMAT: u32 = 1;
 /// A file holds no more cameras than this. The one that was used longest ago makes way.
 pub(super) const MOST_CAMERAS: usize = 8;
 const MOST_BYTES: u64 = 8 << 20;
-/// A lens with this many visible specks should be cleaned.
+/// A lens with this many visible specks should be cleaned, and so should one with a speck of 10%.
 const DIRTY: usize = 5;
+const DEEP: i8 = (FULL / 10) as i8;
 
 /// How a camera shows the retina.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -52,7 +53,10 @@ pub struct Profile {
 impl Profile {
     /// A hash of it, which each result that used it records.
     pub fn id(&self) -> String {
-        let marks = self.marks.as_ref().map(|marks| marks.hash.as_bytes());
+        let marks = self
+            .marks
+            .as_ref()
+            .map(|marks| (marks.hash.as_bytes(), &marks.list));
         let json =
             serde_json::to_vec(&(&self.camera, self.orientation, marks)).expect("it has no map");
         blake3::hash(&json).to_hex()[..12].into()
@@ -85,7 +89,7 @@ impl Profile {
 
     /// Whether the lens should be cleaned.
     pub fn is_dirty(&self) -> bool {
-        self.specks() >= DIRTY
+        self.specks() >= DIRTY || self.list().any(|mark| mark.contrast <= -DEEP)
     }
 
     /// Corrects a picture as it was stored, and says whether its specks were there.
@@ -169,7 +173,10 @@ impl Profiles {
         let wrong = |error| format!("it is damaged, or was not made by `fovea camera`: {error}");
         let file: File<serde::de::IgnoredAny> = serde_json::from_slice(bytes).map_err(wrong)?;
         if file.format != FORMAT {
-            return Err(format!("its format, {}, needs a newer Fovea", file.format));
+            return Err(format!(
+                "its format is {}, and this Fovea reads only {FORMAT}",
+                file.format
+            ));
         }
         let file: File<Vec<Profile>> = serde_json::from_slice(bytes).map_err(wrong)?;
         match file.cameras.len() <= MOST_CAMERAS && file.cameras.iter().all(Profile::is_sound) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use fovea::camera::{FEWEST_EYES, Learner, Orientation, Profile, Profiles};
+use fovea::camera::{FEWEST_EYES, Learner, Orientation, Profile, Profiles, is_drawing};
 use fovea::capture::{Identity, read_file};
 use fovea::explain::is_explanation;
 use fovea::preprocess::Fundus;
@@ -16,9 +16,6 @@ use image::ImageFormat;
 
 use super::engine::Engine;
 use super::files;
-
-/// A folder's lens is taken not to change, so its first photographs count nearly as much as its last.
-const MEMORY: u32 = 200;
 
 /// Learn a camera's specks and reflections from its photographs, and say how dirty it is
 ///
@@ -45,15 +42,18 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let screener = Screener::new(args.engine.start()?)?;
     let mut files = files::find(&args.paths);
-    files.retain(|found| !is_explanation(&found.path));
-    check_outputs(args, &files)?;
+    check_outputs(args)?;
+    let drawn = args.draw.as_ref().and_then(|path| path.canonicalize().ok());
+    let is_drawn = |path: &Path| drawn.is_some() && path.canonicalize().ok() == drawn;
+    files.retain(|found| !is_explanation(&found.path) && !is_drawn(&found.path));
 
     let mut lesson = Lesson {
-        learner: Learner::new(Profiles::default(), args.orientation, MEMORY),
+        learner: Learner::new(Profiles::default(), args.orientation, Learner::FOR_A_FOLDER),
         screener,
         gallery: Gallery::default(),
         eyes: 0,
         sides: 0,
+        repeats: 0,
     };
     let (progress, mut has_failed) = (files::progress(files.len())?, false);
     for found in &files {
@@ -65,14 +65,19 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     progress.finish_and_clear();
 
-    let (profiles, eyes) = (lesson.learner.finish(), lesson.eyes);
+    let (profiles, eyes, repeats) = (lesson.learner.finish(), lesson.eyes, lesson.repeats);
+    let unused = files.len() as u32 - eyes - repeats;
+    eprintln!(
+        "Different eyes: {eyes}. Repeats of those: {repeats}. Files that show no usable retina: {unused}."
+    );
     let Some(main) = (profiles
         .iter()
         .filter(|profile| profile.eyes > 0 || profile.has_effect()))
     .max_by_key(|profile| (profile.specks(), profile.eyes)) else {
-        let cameras = profiles.iter().count();
+        let cameras = Vec::from_iter(profiles.iter().map(|profile| profile.camera.to_string()));
         bail!(
-            "{FEWEST_EYES} different eyes from one camera are needed (eyes: {eyes}; cameras: {cameras})"
+            "no camera gave {FEWEST_EYES} different eyes; these gave some: [{}]",
+            cameras.join(", ")
         );
     };
     let cannot = |path: &Path| format!("cannot write {}", path.display());
@@ -83,7 +88,6 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         (main.draw().save_with_format(path, ImageFormat::Png)).with_context(|| cannot(path))?;
     }
     profiles.iter().try_for_each(print)?;
-    eprintln!("Files: {}. Different eyes: {eyes}.", files.len());
     Ok(ExitCode::from(u8::from(has_failed)))
 }
 
@@ -94,6 +98,7 @@ struct Lesson {
     eyes: u32,
     /// How many of the eyes had their side named.
     sides: u32,
+    repeats: u32,
 }
 
 impl Lesson {
@@ -111,7 +116,9 @@ impl Lesson {
             return Ok(());
         };
         let signature = Signature::of(&fundus.photograph);
-        if signature.is_telling() && self.gallery.find(&signature).is_new(None) {
+        if !signature.is_telling() {
+            return Ok(());
+        } else if self.gallery.find(&signature).is_new(None) {
             let is_named = (fundus.identity.eye.or(Identity::from_path(&found.path).eye)).is_some();
             self.sides += u32::from(is_named);
             // The network takes longer than all the rest, so after the first it sees only some.
@@ -124,11 +131,13 @@ impl Lesson {
                     &self.learner,
                 )
             };
-            let sides_agree = is_asked
+            let sides = is_asked
                 .then(screen)
-                .and_then(|(screened, _)| screened.sides_agree());
-            self.learner.learn(&glimpse, sides_agree);
+                .and_then(|(screened, _)| screened.sides());
+            self.learner.learn(&glimpse, sides);
             self.eyes += 1;
+        } else {
+            self.repeats += 1;
         }
         self.gallery.add(self.eyes, signature);
         Ok(())
@@ -145,29 +154,26 @@ fn print(profile: &Profile) -> std::io::Result<()> {
 }
 
 /// Refuses, before minutes of work, a path that cannot be written or that holds something else.
-fn check_outputs(args: &Args, files: &[files::Found]) -> anyhow::Result<()> {
-    ensure!(
-        args.draw.as_ref() != Some(&args.out),
-        "--out and --draw name one file"
-    );
-    for path in args.draw.iter().chain([&args.out]) {
-        let has_folder = (std::path::absolute(path)?.parent()).is_some_and(Path::is_dir);
-        let real = path.canonicalize().ok();
-        let is_input = |found: &files::Found| found.path.canonicalize().ok() == real;
-        let path = path.display();
+fn check_outputs(args: &Args) -> anyhow::Result<()> {
+    let check = |path: &Path, what: &str, is_one: &dyn Fn() -> bool| {
+        let (whole, shown) = (std::path::absolute(path)?, path.display());
+        let folder = whole.parent().and_then(|folder| folder.canonicalize().ok());
+        let folder = folder.filter(|folder| folder.is_dir() && !path.is_dir());
+        let folder = folder.with_context(|| {
+            format!("cannot write {shown}: it must be a file in a folder that exists")
+        })?;
         ensure!(
-            has_folder && real.as_ref().is_none_or(|real| real.is_file()),
-            "cannot write {path}: it must be a file in a folder that exists"
+            !path.exists() || is_one(),
+            "{shown} is not {what}, and is not written over"
         );
-        ensure!(
-            real.is_none() || !files.iter().any(is_input),
-            "{path} is among the photographs, and is not written over"
-        );
+        Ok(folder.join(whole.file_name().unwrap_or_default()))
+    };
+    let out = check(&args.out, "a camera profile", &|| {
+        Profiles::open(&args.out).is_ok()
+    })?;
+    if let Some(path) = &args.draw {
+        let drawn = check(path, "a drawing of a profile", &|| is_drawing(path))?;
+        ensure!(drawn != out, "--out and --draw name one file");
     }
-    ensure!(
-        !args.out.exists() || Profiles::open(&args.out).is_ok(),
-        "{} is not a camera profile, and is not written over",
-        args.out.display()
-    );
     Ok(())
 }

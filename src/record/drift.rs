@@ -70,7 +70,7 @@ impl Drift {
         });
         let named: Vec<_> = shots.iter().filter_map(|shot| shot.sides_agree).collect();
         let wrong = named.iter().filter(|agrees| !**agrees).count();
-        let turned = (wrong >= FEWEST_NAMED && 2 * wrong > named.len()).then(|| Self {
+        let turned = (wrong >= FEWEST_NAMED && 4 * wrong > 3 * named.len()).then(|| Self {
             finding: format!("{wrong} of {} photographs looked like the other eye than their file named", named.len()),
             cause: "the camera is turned over. Check `orientation`, and the side of any eye that no file named".into(),
         });

@@ -145,6 +145,20 @@ fn a_turned_over_camera_is_found_from_its_names_or_can_be_set() {
 }
 
 #[test]
+fn a_camera_that_calls_every_eye_right_is_not_taken_to_be_turned_over() {
+    let mut camp = Camp::running("");
+    for patient in 0..8 {
+        camp.take(
+            &format!("P{patient}_Retina_OD.jpg"),
+            &crate::photos::left(),
+            "RESULT",
+        );
+    }
+    camp.wire.ask("NEXT");
+    camp.take("a.jpg", &crate::photos::left(), "RESULT eye=left");
+}
+
+#[test]
 fn the_capture_command_is_told_which_eye_is_due() {
     let mut camp = Camp::running("capture_command = ['cp', '{eye}.jpg', '{file}']");
     write(&camp.path("right.jpg"), &crate::photos::right());
@@ -197,8 +211,13 @@ fn fovea_camera_makes_a_profile_from_enough_eyes_and_writes_over_nothing_else() 
             &dirty([Eye::Right, Eye::Left][number % 2]),
         );
     }
-    refuses("camera same --out a.json", "(eyes: 1; cameras: 1)");
-    refuses("camera all --out all/1.jpg", "among the photographs");
+    refuses(
+        "camera same --out a.json",
+        "Different eyes: 1. Repeats of those: 29.",
+    );
+    refuses("camera all --out all/1.jpg", "not a camera profile");
+    refuses("camera all --out a.json --draw same/1.jpg", "not a drawing");
+    refuses("camera all --out a.json --draw ./a.json", "one file");
     refuses("camera all --out fovea.toml", "not a camera profile");
     refuses("camera all --out no/a.json", "a folder that exists");
 
@@ -225,7 +244,7 @@ fn fovea_camera_makes_a_profile_from_enough_eyes_and_writes_over_nothing_else() 
             "out of range",
         ),
         (good.replace("[480,480]", "[400,480]"), "out of range"),
-        (good.replace("\"format\":1", "\"format\":2"), "newer Fovea"),
+        (good.replace("\"format\":1", "\"format\":2"), "reads only 1"),
         (" ".repeat(9 << 20), "larger than 8 MiB"),
     ] {
         write(&camp.path("bad.json"), bad.as_bytes());

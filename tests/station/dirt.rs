@@ -126,6 +126,37 @@ fn a_clean_or_cleaned_cameras_photographs_keep_every_bit() {
 }
 
 #[test]
+fn after_a_wipe_the_specks_that_are_left_go_and_blood_in_the_place_of_the_rest_stays() {
+    let (learner, plain) = (learnt(48, dirty), eye(Eye::Left));
+    let result = corrected(&learner, &jpeg(&dirtied(plain.clone(), &SPECKS[..5])));
+    for speck in SPECKS {
+        assert!(
+            (ratio(&result, &plain, speck) - 1.0).abs() < DEPTH / 2.0,
+            "{speck:?}"
+        );
+    }
+    let mut sick = plain;
+    for speck in SPECKS {
+        blob(&mut sick, speck, 2.5, |channel, level| {
+            level * if channel == 0 { -0.02 } else { -0.3 }
+        });
+    }
+    let file = raster(sick.clone(), ImageFormat::Bmp);
+    assert!(corrected(&learner, &file) == sick);
+}
+
+#[test]
+fn deep_specks_are_found_in_the_fewest_eyes_and_a_restart_does_not_weaken_them() {
+    let deep = |picture| dirty(dirtied(picture, &SPECKS));
+    let mut learner = learnt(24, deep);
+    assert_eq!(specks(&learner), [SPECKS.len()]);
+    let stored = learner.profiles().clone();
+    learner = Learner::new(stored.clone(), None, Learner::AT_A_STATION);
+    teach(&mut learner, 16, deep);
+    assert!(*learner.profiles() == stored);
+}
+
+#[test]
 fn a_reflection_goes() {
     let shine = |mut picture| {
         blob(&mut picture, SPECKS[2], 5.0, |_, _| 25.0);

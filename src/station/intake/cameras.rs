@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::Eye;
 use crate::camera::{Glimpse, Learner};
 use crate::capture::Camera;
 use crate::record::Store;
@@ -38,11 +39,11 @@ impl Cameras {
     pub(super) fn learn(
         &mut self,
         glimpse: &Glimpse,
-        sides_agree: Option<bool>,
+        sides: Option<[Eye; 2]>,
         store: &Store,
     ) -> Option<CameraNews> {
         let before = self.learner.profile_for(glimpse.camera()).orientation;
-        let after = self.learner.learn(glimpse, sides_agree)?.orientation;
+        let after = self.learner.learn(glimpse, sides)?.orientation;
         if let Err(error) = store.keep_latest_profiles(self.learner.profiles()) {
             log::warn!("cannot keep the camera's profile: {error}");
         }

@@ -20,7 +20,7 @@ use crate::record::{Answer, Capture, Clues, Digest, Skip, Store, StoreError, wor
 use crate::station::Event;
 use crate::triage::{Decision, Finding};
 use crate::vessels::Signature;
-use crate::{Opinion, Screened, Screener, Screening};
+use crate::{Eye, Opinion, Screened, Screener, Screening};
 
 /// A failing battery also ends attempts, several in a row, so a few are no proof against the file.
 const MAX_ATTEMPTS: u32 = 6;
@@ -81,17 +81,17 @@ impl Examiner {
         if let Some(glimpse) = &glimpse {
             (self.cameras.keep_used(glimpse, &self.store)).map_err(StoreError::from)?;
         }
-        let sides_agree = screened.sides_agree();
+        let sides = screened.sides();
         let is_new_eye = self.hand_over(source, content, screened, Some(bytes))?;
         if let Some(glimpse) = glimpse {
-            self.learn(&glimpse, is_new_eye, sides_agree);
+            self.learn(&glimpse, is_new_eye, sides);
         }
         Ok(())
     }
 
     /// One eye counts once, so that its lesions are never taken for the camera's.
-    fn learn(&mut self, glimpse: &Glimpse, is_new_eye: bool, sides_agree: Option<bool>) {
-        let turned = is_new_eye.then(|| self.cameras.learn(glimpse, sides_agree, &self.store));
+    fn learn(&mut self, glimpse: &Glimpse, is_new_eye: bool, sides: Option<[Eye; 2]>) {
+        let turned = is_new_eye.then(|| self.cameras.learn(glimpse, sides, &self.store));
         let lens =
             (self.store.day_number().ok()).and_then(|day| self.cameras.lens_news(glimpse, day));
         for news in turned.flatten().into_iter().chain(lens) {
