@@ -17,7 +17,10 @@ const OWN_SAY: f32 = 0.05;
 /// How far one channel's strength may fall short by chance.
 const NOISE: f32 = 0.15;
 /// The specks, taken together, may be this much stronger in green than in red.
-const MOST_TINT: f32 = 1.6;
+const MOST_TINT: f32 = 2.5;
+/// Lesions could lie under most of this many marks, so their tint is trusted less.
+const FEW: usize = 24;
+const MOST_TINT_OF_FEW: f32 = 1.6;
 const BLOOD_TINT: f32 = 2.0;
 /// The mean square of green's contrast in a tile of ordinary retina.
 const USUAL_ROUGHNESS: f32 = 0.03 * 0.03;
@@ -77,12 +80,14 @@ pub(super) fn correct(picture: &mut RgbImage, marks: &Marks) -> Option<bool> {
         if blend(channels) < FAINTEST {
             return Some(false);
         }
-        // That is blood where a speck was, or under the only one.
-        (kind == Kind::Reflection || channels[1] < BLOOD_TINT * channels[0]).then_some(())?;
-        // JPEG blurs colour, which leaves a speck weaker in red than in green.
-        let tint = match kind {
-            Kind::Speck => (channels[1] / channels[0]).clamp(1.0, MOST_TINT),
-            Kind::Reflection => 1.0,
+        // JPEG and a camera's tone curve leave a speck weaker in red than in green.
+        let tint = channels[1] / channels[0];
+        let tint = match (kind, marks.list.len()) {
+            (Kind::Reflection, _) => 1.0,
+            // That is blood where a speck was, or under the only one.
+            (_, ..=FEW) if tint > BLOOD_TINT => return None,
+            (_, ..=FEW) => tint.clamp(1.0, MOST_TINT_OF_FEW),
+            _ => tint.clamp(1.0, MOST_TINT),
         };
         let shares = [2.0 / (1.0 + tint), 2.0 * tint / (1.0 + tint)];
         let untinted = |strengths: [f32; 2]| blend([0, 1].map(|c| strengths[c] / shares[c]));
