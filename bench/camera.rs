@@ -13,9 +13,9 @@ fn main() {
     for file in &files {
         let mut capture = Fundus::decode(&std::fs::read(file).unwrap(), 448).unwrap();
         let started = Instant::now();
-        let glimpse = learner.correct(&mut capture).unwrap();
+        let observation = learner.correct(&mut capture).unwrap();
         let corrected = Instant::now();
-        learner.learn(&glimpse, None);
+        learner.learn(&observation, None);
         learning.push(corrected.elapsed());
         correcting.push(corrected - started);
     }

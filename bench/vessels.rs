@@ -15,7 +15,7 @@ fn main() {
         .filter(|argument| !argument.starts_with("--"));
     let mut files: Vec<_> = files.map(|file| std::fs::read(file).unwrap()).collect();
     if files.is_empty() {
-        files.push(fovea::station::SAMPLE.into());
+        files.push(fovea::SAMPLE.into());
     }
     let fields: Vec<_> = (files.iter())
         .map(|file| Fundus::read(file, 448).unwrap().photograph)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::storage::{flush_drive, private_file};
+use fovea_common::files::{flush_drive, private_file};
 
 /// Names the folder in which a service with no privilege leaves requests for systemd's path units.
 const REQUESTS: &str = "FOVEA_STICK_REQUESTS";

@@ -1,8 +1,7 @@
 //! Cards, sticks and docked cameras.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, BufWriter};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -13,60 +12,6 @@ pub use crate::stick::Stick;
 pub fn free_bytes(path: &Path) -> io::Result<u64> {
     let stats = rustix::fs::statvfs(path)?;
     Ok(stats.f_bavail.saturating_mul(stats.f_frsize))
-}
-
-/// Makes a folder, and any missing above it, that only this user can enter.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
-        return Ok(());
-    }
-    create_private_folder(parent(path))?;
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    File::open(parent(path))?.sync_all()
-}
-
-/// Options that open a file for writing, and make a new one readable by this user alone.
-pub fn private_file() -> fs::OpenOptions {
-    let mut options = File::options();
-    options.write(true).create(true).truncate(false).mode(0o600);
-    options
-}
-
-/// Writes a private file so that a power cut leaves the old contents or the new, never a part.
-pub fn write_durably<E: From<io::Error>>(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<File>) -> Result<(), E>,
-) -> Result<(), E> {
-    replace_durably(path, |draft| {
-        let mut file = BufWriter::new(private_file().open(draft)?);
-        write(&mut file)?;
-        Ok(io::Write::flush(&mut file)?)
-    })
-}
-
-/// Like [`write_durably`], for a writer that wants the path of an empty file.
-pub fn replace_durably<E: From<io::Error>>(
-    path: &Path,
-    write: impl FnOnce(&Path) -> Result<(), E>,
-) -> Result<(), E> {
-    // One fixed name, so that drafts left by power cuts do not pile up.
-    let draft = path.with_added_extension("part");
-    let file = private_file().truncate(true).open(&draft)?;
-    let written = write(&draft).and_then(|()| {
-        file.sync_all()?;
-        fs::rename(&draft, path)?;
-        Ok(File::open(parent(path))?.sync_all()?)
-    });
-    if written.is_err() {
-        let _ = fs::remove_file(&draft);
-    }
-    written
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
 }
 
 /// Notices file systems being mounted and unmounted, which inotify does not report.
@@ -82,48 +27,5 @@ impl Mounts {
     pub fn changed(&self) -> bool {
         let mut table = [PollFd::new(&self.0, PollFlags::PRI)];
         poll(&mut table, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
-    }
-}
-
-/// Returns once everything written to the file system that holds `folder` is on its drive.
-pub fn flush_drive(folder: &Path) -> io::Result<()> {
-    let folder = File::open(folder)?;
-    rustix::fs::syncfs(&folder)?;
-    // On FAT, only this empties the drive's own cache.
-    folder.sync_all()
-}
-
-/// Drops a file from the page cache, so that it is next read from its drive.
-pub fn forget_cached(file: &Path) -> io::Result<()> {
-    let file = File::open(file)?;
-    // Only pages that the drive has can be dropped.
-    file.sync_data()?;
-    Ok(rustix::fs::fadvise(
-        &file,
-        0,
-        None,
-        rustix::fs::Advice::DontNeed,
-    )?)
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Write;
-    use std::os::unix::fs::MetadataExt;
-
-    use super::*;
-
-    #[test]
-    fn a_failed_write_leaves_the_old_file_and_no_draft() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("a.txt");
-        write_durably(&path, |file| file.write_all(b"old")).unwrap();
-        let failed = write_durably(&path, |file| {
-            file.write_all(b"new").and(Err(io::Error::other("cut")))
-        });
-        assert!(failed.is_err());
-        assert_eq!(fs::read(&path).unwrap(), b"old");
-        assert_eq!(fs::metadata(&path).unwrap().mode() & 0o777, 0o600);
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

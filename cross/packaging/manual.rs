@@ -2,7 +2,7 @@
 //!
 //! It compiles the program's own definition of its command line, so the device needs no generator.
 
-#[path = "../../src/cli/mod.rs"]
+#[path = "../../src/fovea/cli/mod.rs"]
 #[allow(dead_code, reason = "the commands are described, not run")]
 mod cli;
 

@@ -3,16 +3,18 @@
 
 mod common;
 /// The station keeps its patterns private, so their source is compiled here.
-#[path = "../../src/station/intake"]
+#[path = "../../src/fovea/station"]
 mod station {
+    #[path = "intake/names.rs"]
     mod names;
+    mod pattern;
 
     use std::path::Path;
 
-    use crate::capture::Identity;
+    use fovea::capture::Identity;
 
     pub fn read(pattern: &str, file: &str, neighbours: &[&str]) {
-        let patterns = Vec::from_iter(names::Pattern::try_from(pattern.to_owned()));
+        let patterns = Vec::from_iter(pattern::Pattern::try_from(pattern.to_owned()));
         let path = Path::new(file);
         let exported = Identity::patient_of_export(file, neighbours);
         let mut screening = crate::common::screening(file, "refer");
@@ -34,8 +36,6 @@ mod station {
         assert!(names::study_name(&patterns, path).is_none_or(|study| file.contains(&study)));
     }
 }
-
-use fovea::{Eye, EyeSource, Screening, capture, record};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);

@@ -11,7 +11,7 @@ use libfuzzer_sys as _;
 use mozjpeg::ColorSpace;
 
 fn main() -> std::io::Result<()> {
-    let sample = fovea::capture::decode(fovea::station::SAMPLE, 64).unwrap();
+    let sample = fovea::capture::decode(fovea::SAMPLE, 64).unwrap();
     let picture = fovea::preprocess::resize(&sample.pixels, 32, 32);
     let deep = DynamicImage::from(picture.clone()).into_rgba16();
     let files = [

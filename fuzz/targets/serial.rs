@@ -74,7 +74,7 @@ fn photograph(line: &[u8], now: &Now) -> Event {
         screening: common::screening("", decision),
         study: None,
         is_dicom: false,
-        likeness: None,
+        fingerprint: None,
         clues: Default::default(),
     };
     Event::Captured {

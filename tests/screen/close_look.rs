@@ -49,13 +49,13 @@ fn the_close_up_is_of_the_unmirrored_disc_and_counts_for_half_of_glaucoma_alone(
             Tensor::from_shape(&[1, 3, 4, 4], &maps)?,
         ])
     };
-    assert_eq!(entry.look(&input, run).unwrap().logits, [2.0, 6.0, 2.0]);
+    assert_eq!(entry.infer(&input, run).unwrap().logits, [2.0, 6.0, 2.0]);
     // Column 2.25 and row 1.25 of 4 are the pixel (36, 20).
     assert!(
         middles[2][0].abs_diff(4 * 36) <= 2 && middles[2][1].abs_diff(4 * 20) <= 2,
         "{middles:?}"
     );
 
-    let without_maps = entry.look(&input, |_| Ok(vec![Tensor::from_shape(&[3], &[0f32; 3])?]));
+    let without_maps = entry.infer(&input, |_| Ok(vec![Tensor::from_shape(&[3], &[0f32; 3])?]));
     assert!(without_maps.is_err_and(|error| error.to_string().contains("no map")));
 }

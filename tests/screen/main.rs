@@ -9,6 +9,7 @@ mod field;
 mod harness;
 mod kinds;
 mod packs;
+mod pixels;
 mod sample;
 mod shared;
 mod spotter;

@@ -1,6 +1,6 @@
 //! `--model`, with sound packs and unsound ones.
 
-use fovea::model::{Manifest, Pack};
+use fovea::model::{Kind, Manifest, Pack};
 use fovea::triage::{Decision, Finding};
 
 use crate::harness::{SAMPLE, fovea, screen, write};
@@ -39,6 +39,7 @@ fn another_packs_thresholds_decide() {
 fn a_research_pack_is_labelled_and_what_it_lacks_is_null() {
     let result = screen_with(
         &changed(|manifest| {
+            manifest.kind = Kind::Research;
             manifest.thresholds = [("haze".into(), 0.5), ("amd".into(), 0.5)].into()
         }),
         &[],
@@ -68,12 +69,16 @@ fn an_unsound_pack_is_refused_by_name() {
         (std::fs::read(SAMPLE).unwrap(), "not a pack"),
         (Vec::new(), "not a pack"),
         (
-            changed(|manifest| manifest.format = 5),
-            "has format 5, newer than",
+            changed(|manifest| manifest.format = 6),
+            "has format 6, newer than",
         ),
         (
             changed(|manifest| *manifest.thresholds.get_mut("amd").unwrap() = 1.5),
             "threshold for amd",
+        ),
+        (
+            changed(|manifest| _ = manifest.thresholds.remove("cataract")),
+            "it is clinical, but has no threshold for cataract",
         ),
         (
             changed(|manifest| manifest.networks[1].outputs.clear()),
@@ -149,4 +154,33 @@ fn the_built_in_second_network_agrees_that_the_sample_is_healthy() {
         (result.decision, result.second_opinion),
         (Decision::NoReferral, true)
     );
+}
+
+#[test]
+fn a_pack_from_before_kinds_is_clinical_only_with_every_threshold() {
+    let kind = |change: fn(&mut Manifest)| {
+        let mut manifest = Pack::embedded().unwrap().manifest;
+        change(&mut manifest);
+        let mut json = serde_json::to_value(manifest).unwrap();
+        json["format"] = 4.into();
+        json.as_object_mut().unwrap().remove("kind");
+        Manifest::parse(json.to_string().as_bytes()).unwrap().kind
+    };
+    assert_eq!(kind(|_| {}), Kind::Clinical);
+    assert_eq!(
+        kind(|old| _ = old.thresholds.remove("unclear")),
+        Kind::Research
+    );
+    assert_eq!(kind(|old| _ = old.thresholds.remove("amd")), Kind::Research);
+    // Only the research rule refers an eye for not being normal.
+    assert_eq!(
+        kind(|old| _ = old.thresholds.insert("normal".into(), 0.5)),
+        Kind::Research
+    );
+}
+
+#[test]
+fn a_pack_that_says_research_is_research_with_every_threshold() {
+    let result = screen_with(&changed(|manifest| manifest.kind = Kind::Research), &[]);
+    assert!(result.research.unwrap().contains_key("glaucoma"));
 }

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use fovea::Screening;
 use fovea::record::{Capture, Change, Digest, Setup, Stamp, Store};
+
 use harness::Camp;
 
 const PHOTOS_A_VISIT: u32 = 4;
@@ -169,14 +170,14 @@ fn fill(camp: &Camp, captures: u32, screening: &Screening) {
                 study: None,
             });
         }
-        let (screening, likeness) = (screening.clone(), Some(vec![0; 576]));
+        let (screening, fingerprint) = (screening.clone(), Some(vec![0; 576]));
         let capture = Capture {
             content,
             extension: Some("jpg"),
             screening,
             study: None,
             is_dicom: false,
-            likeness,
+            fingerprint,
             clues: Default::default(),
         };
         changes.push(Change::AddPhoto {

@@ -60,8 +60,8 @@ pub fn eye(side: Eye) -> RgbImage {
 fn teach(learner: &mut Learner, eyes: usize, file: impl Fn(RgbImage) -> Vec<u8>) {
     for side in [Eye::Right, Eye::Left].into_iter().cycle().take(eyes) {
         let mut capture = decode_as_stored(&file(eye(side)), 434).unwrap();
-        let glimpse = learner.correct(&mut capture).unwrap();
-        learner.learn(&glimpse, None);
+        let observation = learner.correct(&mut capture).unwrap();
+        learner.learn(&observation, None);
     }
 }
 
@@ -181,7 +181,7 @@ fn it_follows_a_lens_that_gets_dirtier_and_is_then_cleaned() {
 
 #[test]
 fn one_eye_that_slips_through_again_and_again_is_not_dirt() {
-    let same = fovea::station::SAMPLE;
+    let same = fovea::SAMPLE;
     let learner = learnt(32, |_| same.to_vec());
     assert!(!learner.profiles().iter().any(|one| one.has_effect()));
 }

@@ -5,12 +5,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use fovea::explain::{Emphasis, Map, paint};
+use fovea::explain::{Emphasis, Heatmap, paint};
 use fovea::readout::display::{Language, Phrase, Screen, draw};
 use fovea::readout::serial::Request;
 use fovea::record::{Capture, Clues, Day, Digest};
 use fovea::station::{
-    Arrival, CameraNews, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
+    Arrival, CameraStatus, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
     StickWarning,
 };
 use fovea_board::display::{Frame, Shape};
@@ -81,7 +81,7 @@ impl Play {
             screening,
             study: None,
             is_dicom: false,
-            likeness: None,
+            fingerprint: None,
             clues: self.clues.clone(),
         };
         self.feed(Event::Captured {
@@ -230,7 +230,7 @@ fn doubts(play: &mut Play) {
         [42, 48],
         [-20, 20],
     ];
-    play.feed(Event::Camera(CameraNews::Dirty(specks)))
+    play.feed(Event::Camera(CameraStatus::Dirty(specks)))
         .send("NEXT")
         .keep();
 }
@@ -240,7 +240,7 @@ fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
     let rows = (screens.len() as u32).div_ceil(columns);
     let mut sheet = RgbImage::from_pixel(columns * width + GAP, rows * height + GAP, Rgb([160; 3]));
     let (language, right) = (Language::english(), imageops::flip_horizontal(&*LEFT));
-    let evidence = Map::new((0..36).map(|cell| f32::from(cell == 22)).collect()).unwrap();
+    let evidence = Heatmap::new((0..36).map(|cell| f32::from(cell == 22)).collect()).unwrap();
     for (screen, index) in screens.iter().zip(0..) {
         let mut frame = Frame::new(shape);
         let photograph = screen.photograph.map(|picture| {
@@ -321,7 +321,7 @@ fn a_bitmap_phrase_is_drawn_in_the_place_of_its_text() {
     image::GrayImage::new(40, 10)
         .save(folder.path().join("bar.png"))
         .unwrap();
-    let english = include_str!("../../src/readout/display/english.toml");
+    let english = include_str!("../../src/fovea/readout/display/english.toml");
     let file = folder.path().join("language.toml");
     std::fs::write(
         &file,

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use fovea_common::files::{create_private_folder, write_durably};
 use image::ImageFormat;
 
 use super::{Frame, Panel, Settings, Shape};
-use crate::storage::{create_private_folder, write_durably};
 
 pub(super) struct Png {
     folder: PathBuf,

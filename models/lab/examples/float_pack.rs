@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use fovea::model::{Pack, Signal};
+use fovea_screening::model::{Pack, Signal};
 use tract_core::internal::*;
 use tract_core::ops::cast::cast;
 use tract_onnx::prelude::InferenceModelExt;

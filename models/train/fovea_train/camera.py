@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .draws import chance, factor, smooth_field, sometimes, uniform
+from .sampling import chance, factor, smooth_field, sometimes, uniform
 
 
 def imitate(signal: Tensor, background: float, lighting: float) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .draws import chance, factor, uniform
+from .sampling import chance, factor, uniform
 
 # Their signs may lie anywhere, so a close-up can lose them.
 LESIONS = ("dr", "referable_dr", "severe_dr", "proliferative_dr", "amd", "other")

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from .draws import bell, chance, sometimes, spots, uniform
+from .sampling import bell, chance, sometimes, spots, uniform
 
 
-def soil(pixels: Tensor) -> Tensor:
+def add_dirt(pixels: Tensor) -> Tensor:
     pixels = sometimes(0.2, dust, pixels)
     pixels = sometimes(0.3, specks, pixels)
     return sometimes(0.15, reflection, pixels)

@@ -9,7 +9,7 @@ import math
 import torch
 from torch import Tensor
 
-from .draws import chance, spots, uniform
+from .sampling import chance, spots, uniform
 
 # An exudate is bright, and short of blue.
 EXUDATE = (1.0, 1.0, 0.45)

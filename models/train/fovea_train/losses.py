@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-# The teacher's doubts carry more than its verdicts, so both sides are softened.
+# The teacher's doubts carry more than its teacher_logits, so both sides are softened.
 TEMPERATURE = 2.0
 # Pooling dilutes a cell of the map, so a lesion must score this much to count for the picture.
 LESION_LOGIT = 3.0

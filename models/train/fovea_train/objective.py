@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from .framing import LANDMARKS
 from .job import Job
-from .lesson import Lesson, augment
+from .augmentation import Augmented, augment
 from .losses import feature_loss, label_loss, lesion_loss, place_loss, teacher_loss
 from .network import Network, on_device
 from .pictures import Pictures
@@ -28,7 +28,7 @@ class Objective:
         is_eager = not job.training.compile
         self.student = torch.compile(network.read, disable=is_eager)
         self.teacher = None
-        # Guesses the teacher's features from the pupil's. It is trained too, but not kept.
+        # Guesses the teacher's features from the student's. It is trained too, but not kept.
         self.translator: nn.Module = nn.Identity()
         if job.teacher:
             teacher = on_device(Network.trained(job.teacher), device)
@@ -40,22 +40,22 @@ class Objective:
     def __call__(self, batch: Tensor, size: int) -> Tensor:
         job, training = self.job, self.job.training
         parts = batch.split(PICTURES_IN_CACHE if self.device.type == "cpu" else len(batch))
-        lesson = Lesson.join([augment(job, self.pictures, part, size) for part in parts])
+        augmented = Augmented.join([augment(job, self.pictures, part, size) for part in parts])
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.is_halved):
-            logits, maps, features = self.student(lesson.pixels)
-            each = label_loss(logits + self.pictures.priors[batch], lesson.labels)
+            logits, maps, features = self.student(augmented.pixels)
+            each = label_loss(logits + self.pictures.priors[batch], augmented.labels)
             loss = logits.new_zeros(len(batch))
             if self.teacher:
-                verdicts, _, wanted = self.teacher(lesson.clean)
-                each = torch.lerp(each, teacher_loss(logits, verdicts), training.teacher_share)
+                teacher_logits, _, wanted = self.teacher(augmented.clean)
+                each = torch.lerp(each, teacher_loss(logits, teacher_logits), training.teacher_share)
                 loss += training.feature_weight * feature_loss(self.translator(features), wanted)
         loss += (each * self.weights).sum(1)
         named = dict(zip(job.outputs, maps.unbind(1), strict=True))
-        for name, places in zip(LANDMARKS, lesson.places.unbind(1), strict=True):
+        for name, places in zip(LANDMARKS, augmented.places.unbind(1), strict=True):
             if name in named:
                 loss += PLACE_WEIGHT * place_loss(named[name], places)
         if training.painted_share:
-            loss += lesion_loss(named["dr"][:, None], lesson.painted)
+            loss += lesion_loss(named["dr"][:, None], augmented.painted)
         return loss.mean()
 
 

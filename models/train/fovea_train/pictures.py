@@ -51,7 +51,7 @@ def places(landmarks: dict) -> list[list[float]]:
 def repeats(rows: list[dict], balance: float) -> Tensor:
     """How often an epoch draws each picture: more for a small source and a rare finding.
 
-    Made-up pictures are drawn once, so the recipe's shares of them hold.
+    Synthetic pictures are drawn once, so the recipe's shares of them hold.
     """
     real = [row for row in rows if row["source"] is not None]
     sources = Counter(row["source"] for row in real)

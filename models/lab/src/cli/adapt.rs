@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea::model::Pack;
-use fovea_lab::adapt::Adaptation;
+use fovea_lab_core::adapt::Adaptation;
+use fovea_screening::model::Pack;
 
 use super::options::{ALL, Camera, Data, Thresholds, divide, share};
 use super::output::{self, Format};

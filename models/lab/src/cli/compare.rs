@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use fovea::Screener;
-use fovea::model::Pack;
-use fovea_lab::adapt::{CrossValidation, Goal};
-use fovea_lab::evaluate::{self, Answer, Comparison, Pairing};
-use fovea_lab::labels::Photograph;
+use fovea_lab_core::adapt::{CrossValidation, Goal};
+use fovea_lab_core::evaluate::{self, Comparison, Outcome, Pairing};
+use fovea_lab_core::labels::Photograph;
+use fovea_screening::Screener;
+use fovea_screening::model::Pack;
 
 use super::options::{Data, Thresholds, UNSEEN};
 use super::output::Format;
@@ -57,7 +57,7 @@ pub fn run(args: &Args) -> Result<()> {
         let photographs = args.data.read(&UNSEEN)?;
         let photographs = Vec::from_iter(&photographs);
         let answers =
-            |pack: &Pack| anyhow::Ok(Answer::screen(&Screener::new(pack.clone())?, &photographs));
+            |pack: &Pack| anyhow::Ok(Outcome::screen(&Screener::new(pack.clone())?, &photographs));
         Comparison::by_source(
             [first.id(), other.id()],
             &classes,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use fovea_lab::labels::{self, Audit, Survey};
+use fovea_lab_core::labels::{self, Audit, Survey};
 
 use super::output::{self, Format};
 

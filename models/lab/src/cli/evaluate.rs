@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea::Screener;
-use fovea::model::Pack;
-use fovea_lab::evaluate::{self, Curve, Report, Spoiled};
+use fovea_lab_core::evaluate::{self, Curve, Degraded, Report};
+use fovea_screening::Screener;
+use fovea_screening::model::Pack;
 
 use super::options::{Camera, Data, UNSEEN};
 use super::output::{self, Format};
@@ -29,9 +29,9 @@ pub struct Args {
     /// Draw this training curve on the page: a CSV file of epoch,loss. May be repeated
     #[arg(long, value_name = "FILE", requires = "html")]
     curve: Vec<PathBuf>,
-    /// Instead, spoil the severe DR and AMD photographs that it refers, and count those then cleared
-    #[arg(long, conflicts_with_all = ["html", "camera"])]
-    spoiled: bool,
+    /// Instead, degrade the severe DR and AMD photographs that it refers, and count those then cleared
+    #[arg(long, conflicts_with_all = ["html", "camera"], alias = "spoiled")]
+    degraded: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -42,10 +42,10 @@ pub fn run(args: &Args) -> Result<()> {
         output::check(page, &[&args.pack, &args.data.path])?;
     }
     let photographs = args.data.read(&UNSEEN)?;
-    if args.spoiled {
+    if args.degraded {
         return args
             .format
-            .print(&Spoiled::new(&screener, &Vec::from_iter(&photographs))?);
+            .print(&Degraded::new(&screener, &Vec::from_iter(&photographs))?);
     }
     let classes = evaluate::classes(&screener.pack().manifest);
     if !photographs

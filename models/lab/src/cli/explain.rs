@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use fovea::model::Pack;
-use fovea_lab::explain::{Explainer, Summary};
-use fovea_lab::work;
+use fovea_lab_core::explain::{Explainer, Summary};
+use fovea_lab_core::work;
+use fovea_screening::model::Pack;
 
 use super::output::Format;
 

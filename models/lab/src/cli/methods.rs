@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea_lab::labels;
-use fovea_lab::method::{Fitted, Leak, Method, Standings};
+use fovea_lab_core::labels;
+use fovea_papers::{Fitted, Leaderboard, Leak, Method};
 
 use super::options::Training;
 use super::output::Format;
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let fitted = methods.into_iter().map(fit).collect::<Result<Vec<_>>>()?;
     args.format
-        .print(&Standings::new(&fitted, &photographs, &work)?)
+        .print(&Leaderboard::new(&fitted, &photographs, &work)?)
 }
 
 /// Measure how much a network's accuracy is inflated if copies are made before the split

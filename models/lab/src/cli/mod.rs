@@ -14,7 +14,7 @@ mod train;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea::model::Pack;
+use fovea_screening::model::Pack;
 
 /// Trains, quantizes and evaluates Fovea's models.
 #[derive(clap::Parser)]

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use fovea::camera::Profiles;
-use fovea_lab::adapt::{Goal, MOST_PHOTOGRAPHS};
-use fovea_lab::labels::{self, Photograph, Split, Survey};
-use fovea_lab::trainer::Python;
+use fovea_lab_core::adapt::{Goal, MOST_PHOTOGRAPHS};
+use fovea_lab_core::labels::{self, Photograph, Split, Survey};
+use fovea_lab_core::trainer::Python;
+use fovea_screening::camera::Profiles;
 
 /// The splits that no pack was fitted to.
 pub const UNSEEN: [Split; 3] = [Split::Test, Split::External, Split::Unsplit];

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use fovea_lab::work;
+use fovea_lab_core::work;
 
 #[derive(clap::Args)]
 pub struct Format {

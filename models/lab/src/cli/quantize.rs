@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use fovea_lab::import::{self, Import};
-use fovea_lab::labels::{self, Photograph, class_name};
-use fovea_lab::quantize::{Conventions, FloatNetwork, PixelScaling};
+use fovea_lab_core::import::{self, Import};
+use fovea_lab_core::labels::{self, Photograph, class_name};
+use fovea_lab_core::quantize::{Conventions, FloatNetwork, PixelScaling};
 
 use super::options::{ALL, Data, divide};
 use super::output::{self, Format};

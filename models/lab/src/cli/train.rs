@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use fovea::Screener;
-use fovea::model::Pack;
-use fovea_lab::evaluate::{Curve, Fidelity, Report};
-use fovea_lab::labels::{self, Photograph, Split};
-use fovea_lab::method::{Fitted, Method, Sample};
-use fovea_lab::recipe::Recipe;
-use fovea_lab::table::spread;
-use fovea_lab::{pack, train};
+use fovea_lab_core::evaluate::{Curve, Fidelity, Report};
+use fovea_lab_core::labels::{self, Photograph, Split};
+use fovea_lab_core::recipe::Recipe;
+use fovea_lab_core::table::spread;
+use fovea_lab_core::{pack, train};
+use fovea_papers::{Fitted, Method, Sample};
+use fovea_screening::Screener;
+use fovea_screening::model::Pack;
 
 use super::options::{Training, in_splits};
 use super::output::{self, print, write};

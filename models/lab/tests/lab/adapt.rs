@@ -1,6 +1,6 @@
 //! `adapt` and `compare --folds`, for a camera that shows some lesions green and not blue.
 
-use fovea::model::{Model, Pack};
+use fovea_screening::model::{Model, Pack};
 use tempfile::TempDir;
 
 use crate::clinic::{self, BLUE, GREEN, share, values};
@@ -41,7 +41,7 @@ fn the_head_learns_what_no_threshold_could_and_other_findings_keep_their_bits() 
     let [before, after] = ["a.fovea", "b.fovea"]
         .map(|name| Model::load(Pack::open(&folder.path().join(name)).unwrap()).unwrap());
     assert_eq!(report["held_out"]["models"][1], after.pack().id());
-    let input = fovea::preprocess::resize(&clinic::eye(0, Some(GREEN)), 64, 64);
+    let input = fovea_screening::preprocess::resize(&clinic::eye(0, Some(GREEN)), 64, 64);
     for network in 0..2 {
         let outputs =
             |model: &Model| {

@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use fovea::capture::{decode, encode_jpeg};
-use fovea::model::Pack;
-use fovea_lab::quantize::{FloatNetwork, PixelScaling};
+use fovea_lab_core::quantize::{FloatNetwork, PixelScaling};
+use fovea_screening::capture::{decode, encode_jpeg};
+use fovea_screening::model::Pack;
 use image::{Rgb, RgbImage};
 use indicatif::ProgressBar;
 use serde_json::json;
@@ -126,7 +126,7 @@ pub fn pack(for_green: f32) -> Vec<u8> {
     )
     .unwrap();
     let images = [None, Some(BLUE), Some(GREEN)]
-        .map(|spot| fovea::preprocess::resize(&eye(0, spot), 64, 64));
+        .map(|spot| fovea_screening::preprocess::resize(&eye(0, spot), 64, 64));
     let graph = float
         .quantize(
             &images.each_ref().map(|image| &**image),
@@ -136,7 +136,7 @@ pub fn pack(for_green: f32) -> Vec<u8> {
 
     let outputs = OUTPUTS.map(|name| json!({ "name": name, "scale": 1, "shift": 0 }));
     let manifest = json!({
-        "format": 2, "name": "tiny", "preprocess": [{ "step": "crop_field", "size": SIZE }], "trained_on": [],
+        "format": 5, "kind": "clinical", "name": "tiny", "preprocess": [{ "step": "crop_field", "size": SIZE }], "trained_on": [],
         "networks": [
             { "name": "first", "outputs": outputs, "mirrored": true, "close_look": true },
             { "name": "second", "outputs": outputs },

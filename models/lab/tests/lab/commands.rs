@@ -1,6 +1,6 @@
 //! `quantize`, `evaluate`, `compare` and `explain`.
 
-use fovea::model::Pack;
+use fovea_screening::model::Pack;
 use prost::Message;
 use serde_json::json;
 
@@ -139,14 +139,16 @@ fn a_referral_that_a_spoiled_copy_loses_is_counted() {
     // One eye is missed even unspoiled. The other gets a spot in its temporal third, in blue alone
     // so that it does not rival the disc.
     let sample = std::fs::read(crate::repository("samples/retina.jpg")).unwrap();
-    let mut spotted = fovea::capture::decode(&sample, 700).unwrap().pixels;
+    let mut spotted = fovea_screening::capture::decode(&sample, 700)
+        .unwrap()
+        .pixels;
     for (x, y, pixel) in spotted.enumerate_pixels_mut() {
         let is_spot = (520..600).contains(&x) && (320..400).contains(&y);
         pixel[2] = if is_spot { 255 } else { pixel[2].min(110) };
     }
     save(&folder.path().join("0.jpg"), &spotted);
     std::fs::write(folder.path().join("a.fovea"), clinic::pack(0.0)).unwrap();
-    let (report, _) = run(folder.path(), "evaluate a.fovea --data . --spoiled", 0);
+    let (report, _) = run(folder.path(), "evaluate a.fovea --data . --degraded", 0);
     let rows = report["spoiled"].as_array().unwrap();
     let amd = |way| {
         rows.iter()
@@ -198,11 +200,11 @@ fn hiding_what_either_method_points_at_lowers_the_score_most() {
 fn the_built_in_packs_maps_pass_the_masking_check_on_shared_photographs() {
     let shared =
         std::env::var_os("FOVEA_SHARED").map_or(crate::repository("../shared"), Into::into);
-    let photographs = fovea_lab::labels::read(&shared.join("data")).unwrap();
+    let photographs = fovea_lab_core::labels::read(&shared.join("data")).unwrap();
     let cases = photographs.iter().filter(|row| {
-        row.split == fovea_lab::labels::Split::Val && row.label("referable_dr") == Some(true)
+        row.split == fovea_lab_core::labels::Split::Val && row.label("referable_dr") == Some(true)
     });
-    let explainer = fovea_lab::explain::Explainer::new(
+    let explainer = fovea_lab_core::explain::Explainer::new(
         Pack::embedded().unwrap(),
         Some("referable_dr"),
         0,
@@ -212,7 +214,7 @@ fn the_built_in_packs_maps_pass_the_masking_check_on_shared_photographs() {
     let explained = cases
         .take(24)
         .filter_map(|row| explainer.explain(&row.path).ok());
-    let check = &json!(fovea_lab::explain::Summary::new(explained.collect()))["methods"][0];
+    let check = &json!(fovea_lab_core::explain::Summary::new(explained.collect()))["methods"][0];
     assert!(
         check["fall"].as_f64() > check["random_fall"].as_f64() && check["p"].as_f64() < Some(0.05),
         "{check}"

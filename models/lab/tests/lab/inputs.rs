@@ -1,8 +1,8 @@
 //! Label tables and recipes, sound and unsound.
 
-use fovea::model::Pack;
-use fovea_lab::labels;
-use fovea_lab::recipe::Recipe;
+use fovea_lab_core::labels;
+use fovea_lab_core::recipe::Recipe;
+use fovea_screening::model::Pack;
 use serde_json::Value;
 
 use crate::{lab, repository};

@@ -1,8 +1,8 @@
 //! The plain search that labels the optic disc and the fovea.
 
-use fovea::capture::encode_jpeg;
-use fovea::preprocess::Fundus;
-use fovea_lab::prepare::{landmarks, paint};
+use fovea_lab_core::prepare::{landmarks, paint};
+use fovea_screening::capture::encode_jpeg;
+use fovea_screening::preprocess::Fundus;
 use image::imageops;
 
 use crate::repository;

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use fovea_lab::method::classifier::{Cases, Classifier};
-use fovea_lab::method::projection::{self, matrix};
-use fovea_lab::method::stage::{Stage, values};
-use fovea_lab::method::{Copies, ImageMeasures, wavelets};
-use fovea_lab::metrics::{likeliest, mean_sensitivity};
+use fovea_lab_core::metrics::{likeliest, mean_sensitivity};
+use fovea_papers::classifier::{Cases, Classifier};
+use fovea_papers::projection::{self, matrix};
+use fovea_papers::stage::{Stage, values};
+use fovea_papers::{Augmentation, ImageMeasures, wavelets};
 use image::{Rgb, RgbImage};
 use serde_json::Value;
 
@@ -171,9 +171,9 @@ fn wavelets_image_measures_and_mean_sensitivity() {
 fn a_photographs_copies_go_through_every_pose_but_its_own() {
     let mut picture = RgbImage::new(65, 65);
     picture[(52, 22)] = Rgb([255; 3]);
-    let copies = Copies {
+    let copies = Augmentation {
         turns: vec![90.0],
-        ..Copies::default()
+        ..Augmentation::default()
     };
     let brightest = |copy| {
         let copy = copies.make(&picture, 7, copy);

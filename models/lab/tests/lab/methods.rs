@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use fovea::model::Pack;
-use fovea::{Opinion, Screener};
-use fovea_lab::labels::{self, Split};
-use fovea_lab::method::{Method, Sample};
+use fovea_lab_core::labels::{self, Split};
+use fovea_papers::{Method, Sample};
+use fovea_screening::model::Pack;
+use fovea_screening::{Opinion, Screener};
 
 use crate::spots::write_spotted;
 use crate::{lab, repository, run};
@@ -15,7 +15,7 @@ const BASE: &str = r#"
 claim = 99
 preprocess = [{ step = "crop_field", size = 64 }, { step = "auto_enhance", clipped = 0.01 }]
 classes = { amd = 10, normal = 30 }
-copies = { fill_to = 30, turns = [15] }
+augmentation = { fill_to = 30, turns = [15] }
 readers = [{ kind = "wavelets" }]
 classifier = "vote"
 folds = 3
@@ -127,10 +127,10 @@ fn a_recipe_that_cannot_work_says_why() {
         ),
         ("classes = { amd = 9999999 }", "from 2 to 5000 pictures"),
         (
-            "copies = { each = 9223372036854775807 }",
+            "augmentation = { each = 9223372036854775807 }",
             "from 2 to 5000 pictures",
         ),
-        ("copies = { zoom = 1 }", "by 0.5 at most"),
+        ("augmentation = { zoom = 1 }", "by 0.5 at most"),
         (
             "classifier = { neighbours = 100 }",
             "cannot give 100 neighbours",

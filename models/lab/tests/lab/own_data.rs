@@ -1,6 +1,6 @@
 //! A programme's own data, in each layout.
 
-use fovea_lab::labels::{self, Split};
+use fovea_lab_core::labels::{self, Split};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -234,7 +234,7 @@ fn copies_and_patients_that_cross_splits_are_listed_and_a_new_split_joins_them()
         );
     }
     save(&path("test/normal/1_right.jpg"), &eye(30, None));
-    let mut copy = fovea::preprocess::resize(&eye(5, None), 256, 256);
+    let mut copy = fovea_screening::preprocess::resize(&eye(5, None), 256, 256);
     copy.iter_mut().for_each(|level| *level -= *level / 5);
     save(&path("test/normal/copy.jpg"), &copy);
 

@@ -1,7 +1,7 @@
 //! The figures by person and by eye, on made-up scores.
 
-use fovea_lab::evaluate::{Comparison, Group};
-use fovea_lab::metrics::Estimate;
+use fovea_lab_core::evaluate::{Comparison, Group};
+use fovea_lab_core::metrics::Estimate;
 
 use crate::clinic::{self, BLUE, share, values};
 use crate::run;

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use faer::{Col, MatRef};
-use fovea::model::log_odds;
-use fovea::quality::Quality;
-use fovea_lab::evaluate::{Answer, Group};
-use fovea_lab::labels::{Photograph, Split};
-use fovea_lab::metrics::{self, Confusion};
-use fovea_lab::regression;
-use fovea_lab::scored::Scored;
+use fovea_lab_core::evaluate::{Group, Outcome};
+use fovea_lab_core::labels::{Photograph, Split};
+use fovea_lab_core::metrics::{self, Confusion};
+use fovea_lab_core::regression;
+use fovea_lab_core::scored::Scored;
+use fovea_screening::model::log_odds;
+use fovea_screening::quality::Quality;
 use serde_json::{Value, json};
 
 static REFERENCE: LazyLock<Value> =
@@ -35,7 +35,7 @@ fn assert_near(key: &str, ours: &[f64], within: f64) {
 #[test]
 fn a_findings_figures() {
     let manifest = serde_json::from_value(json!({
-        "format": 2, "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
+        "format": 5, "kind": "clinical", "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
         "networks": [{ "name": "only", "outputs": [{ "name": "spots", "scale": 1, "shift": 0 }] }],
         "thresholds": { "spots": 0.4 }, "second_opinion_margin": 0,
     }))
@@ -61,7 +61,7 @@ fn a_findings_figures() {
             quality: Quality::Good,
             logits: vec![vec![log_odds(score)]],
         };
-        Answer::from_logits(&scored, &manifest)
+        Outcome::from_logits(&scored, &manifest)
     };
     let answers: Vec<_> = photographs
         .iter()

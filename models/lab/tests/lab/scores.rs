@@ -1,11 +1,11 @@
 //! Made-up labels and scores, for what follows from them without a network.
 
-use fovea::model::{FORMAT, Manifest, Signal};
-use fovea::quality::Quality;
-use fovea::triage::Finding;
-use fovea_lab::evaluate::Answer;
-use fovea_lab::labels::{Photograph, Split};
-use fovea_lab::scored::Scored;
+use fovea_lab_core::evaluate::Outcome;
+use fovea_lab_core::labels::{Photograph, Split};
+use fovea_lab_core::scored::Scored;
+use fovea_screening::model::{Manifest, Signal};
+use fovea_screening::quality::Quality;
+use fovea_screening::triage::Finding;
 use serde_json::json;
 
 /// A logit that no threshold reaches, or with its sign turned, that every one does.
@@ -30,7 +30,7 @@ pub fn manifest() -> Manifest {
     let output = |name| json!({ "name": name, "scale": 1, "shift": 0 });
     let thresholds = outputs().into_iter().map(|name| (name.into(), json!(0.5)));
     let manifest = json!({
-        "format": FORMAT, "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
+        "format": 5, "kind": "clinical", "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
         "networks": [{ "name": "only", "outputs": Vec::from_iter(outputs().into_iter().map(output)) }],
         "thresholds": serde_json::Map::from_iter(thresholds), "second_opinion_margin": 0,
     });
@@ -79,7 +79,7 @@ impl Row {
     }
 }
 
-pub fn answers<'a>(rows: &'a [Row], manifest: &Manifest) -> Vec<Answer<'a>> {
-    let answer = |row: &'a Row| Answer::from_logits(&row.scored(), manifest);
+pub fn answers<'a>(rows: &'a [Row], manifest: &Manifest) -> Vec<Outcome<'a>> {
+    let answer = |row: &'a Row| Outcome::from_logits(&row.scored(), manifest);
     rows.iter().map(answer).collect()
 }

@@ -1,8 +1,8 @@
 //! Tiny recipes through PyTorch, to packs that the device's code runs.
 
-use fovea::model::Pack;
-use fovea::triage::Finding;
-use fovea::{Opinion, Screener};
+use fovea_screening::model::Pack;
+use fovea_screening::triage::Finding;
+use fovea_screening::{Opinion, Screener};
 
 use crate::spots::write_spotted;
 use crate::{lab, run};
@@ -11,7 +11,7 @@ const RECIPE: &str = r#"
 name = "tiny"
 preprocess = [{ step = "crop_field", size = 64 }]
 outputs = { amd = 1.0, dr = 0.2, unclear = 0.2 }
-data = { spoiled_share = 0.1, drawn_share = 0.1, calibration_photographs = 8 }
+data = { degraded_share = 0.1, synthetic_share = 0.1, calibration_photographs = 8 }
 decision = { healthy_cleared = 0.9, healthy_unclear = 0.0, second_opinion_margin = 0.0 }
 teacher = { name = "resnet10t", training = { epochs = 25, batch = 16, learning_rate = 2e-3 } }
 networks = [
@@ -100,7 +100,7 @@ const METHODS: [(&str, &str); 3] = [
         r#"
 preprocess = [{ step = "crop_field", size = 64 }]
 classes = { amd = 36, normal = 36 }
-copies = { each = 1, rotation = 10 }
+augmentation = { each = 1, rotation = 10 }
 training = { epochs = 12, batch = 16, dropout = 0.1, patience = 4 }
 readers = [{ kind = "trained", layers = ["conv 8", "norm", "pool", "conv 8", "pool", "flatten", "dense 16", "dropout"] }]
 "#,

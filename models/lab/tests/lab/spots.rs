@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fovea::capture::{decode, encode_jpeg};
+use fovea_screening::capture::{decode, encode_jpeg};
 use image::Rgb;
 
 use crate::repository;

@@ -1,9 +1,9 @@
 //! Thresholds, chosen on made-up scores whose right answer is known.
 
-use fovea::model::Manifest;
-use fovea::triage::Decision;
-use fovea_lab::labels::Grade;
-use fovea_lab::metrics;
+use fovea_lab_core::labels::Grade;
+use fovea_lab_core::metrics;
+use fovea_screening::model::Manifest;
+use fovea_screening::triage::Decision;
 
 use crate::scores::{NO, Row, answers, manifest};
 
@@ -13,7 +13,7 @@ fn try_tuning(rows: &[Row], more_goals: &str) -> anyhow::Result<Manifest> {
     let goal = toml::from_str(&format!("{GOAL}{more_goals}"))?;
     let mut manifest = manifest();
     let val = Vec::from_iter(rows.iter().map(Row::scored));
-    fovea_lab::tune::tune(&mut manifest, &goal, &val)?;
+    fovea_lab_core::tune::tune(&mut manifest, &goal, &val)?;
     Ok(manifest)
 }
 

@@ -1,6 +1,6 @@
 //! The forms in which Keras and PyTorch export a classifier.
 
-use fovea_lab::quantize::{Conventions, FloatNetwork, PixelScaling};
+use fovea_lab_core::quantize::{Conventions, FloatNetwork, PixelScaling};
 use prost::Message;
 use tract_onnx::pb::ModelProto;
 
@@ -135,7 +135,7 @@ fn probabilities(
     let float = FloatNetwork::load_classifier(file.path(), scaling, conventions).unwrap();
     values(&float.run(pixels).unwrap()[0])
         .into_iter()
-        .map(fovea::model::probability)
+        .map(fovea_screening::model::probability)
         .collect()
 }
 

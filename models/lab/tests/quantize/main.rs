@@ -4,7 +4,7 @@ mod exporters;
 mod graph;
 
 use fovea_int8::Network;
-use fovea_lab::quantize::{FloatNetwork, PixelScaling};
+use fovea_lab_core::quantize::{FloatNetwork, PixelScaling};
 use indicatif::ProgressBar;
 use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::Tensor;

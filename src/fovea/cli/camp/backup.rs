@@ -1,0 +1,61 @@
+//! `fovea backup`, `fovea restore` and `fovea purge`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use fovea::record::{DayFilter, Store, Tally};
+
+use super::Location;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    location: Location,
+    /// The backup's folder
+    #[arg(value_name = "BACKUP")]
+    backup: PathBuf,
+}
+
+pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
+    let store = Store::open(&args.location.config()?.data)?;
+    let tally = store.back_up(&args.backup).context("the backup failed")?;
+    for elsewhere in store.only_elsewhere(DayFilter::All, &args.backup)? {
+        println!("This backup lacks {elsewhere}");
+    }
+    Ok(report(
+        tally,
+        "The records are backed up. Photographs",
+        "are missing or damaged in the data folder",
+    ))
+}
+
+pub fn restore(args: Args) -> anyhow::Result<ExitCode> {
+    let tally = Store::restore(&args.backup, &args.location.config()?.data)
+        .context("nothing was restored")?;
+    Ok(report(
+        tally,
+        "The records are restored. Photographs",
+        "are missing or damaged in the backup",
+    ))
+}
+
+pub fn purge(args: Args) -> anyhow::Result<ExitCode> {
+    let tally = Store::open(&args.location.config()?.data)?
+        .purge(&args.backup)
+        .context("the purge stopped")?;
+    Ok(report(
+        tally,
+        "Photographs of closed days purged",
+        "are not in the backup yet, and were kept",
+    ))
+}
+
+fn report(tally: Tally, done: &str, left: &str) -> ExitCode {
+    println!("{done}: {}", tally.done);
+    if tally.left == 0 {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("fovea: photographs that {left}: {}", tally.left);
+    ExitCode::FAILURE
+}

@@ -1,0 +1,25 @@
+//! Offline screening of fundus photographs for blinding eye disease: the camp station, and all
+//! that it is built on.
+//!
+//! Fovea is a screening aid, not a certified medical device.
+//!
+//! ```
+//! use fovea::{Opinion, Screener, model::Pack, triage::Decision};
+//!
+//! let screener = Screener::new(Pack::embedded()?)?;
+//! let result = screener.screen_file("samples/retina.jpg".as_ref(), Opinion::WhenUnsure);
+//! assert_eq!(result.screening.decision, Decision::NoReferral);
+//! # Ok::<(), fovea::model::PackError>(())
+//! ```
+//!
+//! This crate adds only [`station`]. A program that needs no station builds faster on
+//! `fovea-screening`, which is re-exported at the top here, or on `fovea-records`, which is
+//! [`record`].
+
+mod command;
+pub mod readout;
+pub mod station;
+mod status;
+
+pub use fovea_records::{self as record, export};
+pub use fovea_screening::*;

@@ -1,0 +1,281 @@
+//! One page with everything in it: who to send, who to call back, and a slip for each patient.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use fovea_common::html::{embedded_jpeg, head};
+use fovea_common::word;
+use fovea_screening::triage::Urgency;
+use maud::{DOCTYPE, Markup, html};
+
+use super::{DISCLAIMER, Export, Person, Result, Wording, notes};
+use crate::{CaptureRecord, Counts, Grounds, Outcome, Stamp, VisitRecord};
+
+/// Where a visit comes in the report.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum List {
+    Refer,
+    Recall,
+    Unfinished,
+    Clear,
+}
+
+pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+    let (mut order, mut counts) = (Vec::new(), Counts::default());
+    let (mut scope, mut dates) = (BTreeSet::new(), BTreeSet::new());
+    export.store.each_visit(export.days, |record| {
+        let outcome = record.visit.outcome();
+        let list = match outcome {
+            Outcome::Refer(..) => List::Refer,
+            Outcome::Incomplete if record.is_to_recall() => List::Recall,
+            Outcome::Incomplete => List::Unfinished,
+            Outcome::NoReferral => List::Clear,
+        };
+        let (urgency, grounds) = outcome.referral();
+        if !record.visit.is_blank() {
+            order.push((list, Reverse(urgency), grounds, record.visit.number));
+            counts.add(&record.visit);
+            scope.insert((record.day, place(&record)));
+            dates.extend(record.stamp.date().map(String::from));
+        }
+        Result::Ok(())
+    })?;
+    order.sort();
+    let mut nameless = Vec::new();
+    export.store.each_capture(export.days, true, |capture| {
+        nameless.extend(
+            capture
+                .photo
+                .answer
+                .referral()
+                .map(|urgency| (Reverse(urgency), capture.photo.number)),
+        );
+        Result::Ok(())
+    })?;
+    nameless.sort();
+
+    // The page is too large to build in memory, so the tags around its long parts are written by hand.
+    write!(
+        out,
+        "{}<html lang=\"en\">{}<body>{}",
+        DOCTYPE.0,
+        head("Eye screening report", include_str!("report.css")).0,
+        heading(counts, nameless.len(), &scope, &dates).0
+    )?;
+    write!(out, "{}", notes::of(export)?.0)?;
+    for (list, id, title) in [
+        (List::Refer, "referrals", "Referral list, most urgent first"),
+        (
+            List::Recall,
+            "recall",
+            "Recall list: screening was not finished",
+        ),
+        (
+            List::Unfinished,
+            "unfinished",
+            "Not finished yet: the day is still open",
+        ),
+    ] {
+        let visits = order.iter().filter(|entry| entry.0 == list);
+        let mut rows: Vec<_> = visits.map(|entry| (entry.1, true, entry.3)).collect();
+        if list == List::Refer {
+            rows.extend(
+                nameless
+                    .iter()
+                    .map(|&(Reverse(urgency), photo)| (Reverse(Some(urgency)), false, photo)),
+            );
+            rows.sort_by_key(|(urgency, is_visit, _)| (*urgency, !is_visit));
+        }
+        if !rows.is_empty() {
+            let columns = html! { thead { tr { @for column in ["Patient", "Result", "Contact", "Why"] { th { (column) } } } } };
+            write!(
+                out,
+                "<h2>{title}</h2><table id=\"{id}\">{}<tbody>",
+                columns.0
+            )?;
+            for (_, is_visit, number) in rows {
+                let row = match is_visit {
+                    true => row(export, &export.store.visit(number)?),
+                    false => nameless_row(export, &export.store.capture(number)?)?,
+                };
+                writeln!(out, "{}", row.0)?;
+            }
+            write!(out, "</tbody></table>")?;
+        }
+    }
+    let (mut before, mut after) = (
+        "<h2>Photographs with no patient</h2><div id=\"unassigned\" class=\"photographs\">",
+        "",
+    );
+    export.store.each_capture(export.days, true, |capture| {
+        after = "</div>";
+        Result::Ok(writeln!(
+            out,
+            "{}{}",
+            std::mem::take(&mut before),
+            figure(export, &capture).0
+        )?)
+    })?;
+    write!(
+        out,
+        "{after}{}",
+        html! { @if !order.is_empty() { h2 #slips { "Slips, one to a printed page" } } }.0
+    )?;
+    for (.., visit) in order {
+        writeln!(out, "{}", slip(export, &export.store.visit(visit)?).0)?;
+    }
+    Ok(writeln!(out, "</body></html>")?)
+}
+
+fn heading(
+    counts: Counts,
+    nameless: usize,
+    scope: &BTreeSet<(u32, String)>,
+    dates: &BTreeSet<String>,
+) -> Markup {
+    html! {
+        h1 { "Eye screening report" }
+        @if let Some(((first, place), (last, _))) = scope.first().zip(scope.last()) {
+            p {
+                @if first == last { "Day " (first) ": " (place) } @else { "Days " (first) " to " (last) }
+                @if let Some((first, last)) = dates.first().zip(dates.last()) {
+                    ", " (first) @if first != last { " to " (last) }
+                }
+            }
+        }
+        p #counts {
+            "Patients: " b { (counts.patients()) } ". Referred: " b { (counts.refer + nameless) }
+            @if nameless > 0 { " (photographs with no patient among them: " (nameless) ")" }
+            ". No referral: "
+            b { (counts.no_referral) } ". Incomplete: " b { (counts.incomplete) } "."
+        }
+        p { small { (DISCLAIMER) } }
+    }
+}
+
+fn place(record: &VisitRecord) -> String {
+    let parts = [&record.setup.camp, &record.setup.station]
+        .into_iter()
+        .filter(|part| !part.is_empty());
+    parts.cloned().collect::<Vec<_>>().join(", ")
+}
+
+fn time(stamp: &Stamp) -> String {
+    let time = stamp.time.get(..16).unwrap_or_default().replace('T', " ");
+    if stamp.clock_set {
+        time
+    } else {
+        format!("{time} (the clock was not set)")
+    }
+}
+
+fn contact(export: &Export, record: &VisitRecord) -> Markup {
+    html! {
+        @if let Some(Person { name, phone, village }) = export.roster.find(&record.visit) {
+            @for detail in [name, phone, village].into_iter().filter(|detail| !detail.is_empty()) { bdi { (detail) } br; }
+        } @else if !export.roster.is_empty() {
+            small { "not in the roster" }
+        }
+    }
+}
+
+/// The result in the words that the display gave it.
+fn result(export: &Export, outcome: Outcome) -> Markup {
+    let Wording {
+        urgent,
+        refer,
+        no_referral,
+        incomplete,
+    } = export.wording;
+    let words = match outcome {
+        Outcome::Refer(Urgency::Urgent, _) => urgent,
+        Outcome::Refer(..) => refer,
+        Outcome::NoReferral => no_referral,
+        Outcome::Incomplete => incomplete,
+    };
+    html! { span.result.(outcome.word()) dir="auto" { (words) } }
+}
+
+fn row(export: &Export, record: &VisitRecord) -> Markup {
+    html! {
+        tr {
+            td { a href={ "#visit-" (record.visit.number) } { bdi { (record.visit.label()) } } br; small { (record.visit.code()) } }
+            td { (result(export, record.visit.outcome())) }
+            td { (contact(export, record)) }
+            td { (record.reason()) }
+        }
+    }
+}
+
+/// A referred photograph that nobody has claimed, with those whose it may be.
+fn nameless_row(export: &Export, capture: &CaptureRecord) -> Result<Markup> {
+    let urgency = capture.photo.answer.referral().unwrap_or(Urgency::Routine);
+    let candidates = export.store.visits_held_by(capture)?;
+    Ok(html! {
+        tr {
+            td { a href="#unassigned" { "Patient not known" } br; small { "Photograph " (capture.photo.number) ", " (time(&capture.stamp)) } }
+            td { (result(export, Outcome::Refer(urgency, Grounds::Disease))) }
+            td { @for visit in &candidates { small { "May be " bdi { (visit.label()) } } br; } }
+            td { (capture.reason) }
+        }
+    })
+}
+
+fn slip(export: &Export, record: &VisitRecord) -> Markup {
+    let outcome = record.visit.outcome();
+    html! {
+        section.slip id={ "visit-" (record.visit.number) } {
+            h3 { "Patient " bdi { (record.visit.label()) } }
+            p { "Code " (record.visit.code()) }
+            p { (contact(export, record)) }
+            p { (result(export, outcome)) }
+            p { b { @match outcome {
+                Outcome::Refer(Urgency::Urgent, _) => "See an eye doctor as soon as possible. Take this slip with you.",
+                Outcome::Refer(..) => "See an eye doctor. Take this slip with you.",
+                Outcome::NoReferral => "Be screened again in a year. See a doctor at once if your sight changes.",
+                Outcome::Incomplete => "The screening was not finished. Please come back.",
+            } } }
+            p { (record.reason()) "." }
+            div.photographs { @for capture in &record.captures { (figure(export, capture)) } }
+            p { small {
+                (time(&record.stamp)) ", " (place(record)) ". Model " (record.model()) ". Record " (record.id) "."
+                @if record.is_corrected() { " Completed or corrected at the station." }
+                br; (DISCLAIMER)
+            } }
+        }
+    }
+}
+
+fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
+    let photo = &capture.photo;
+    let eye = photo
+        .eye
+        .map_or("eye not known".into(), |eye| format!("{} eye", word(eye)));
+    let photographs = export.store.photographs();
+    let marked = photo
+        .answer
+        .referral()
+        .and_then(|_| photographs.marked(photo.content));
+    html! {
+        figure {
+            @if let Some(jpeg) = photographs.preview(photo.content) {
+                (embedded_jpeg(&jpeg, &format!("Fundus photograph, {eye}")))
+            }
+            figcaption {
+                "Photograph " (photo.number) ", " (eye) ": " (capture.reason) "."
+                @if capture.is_purged { " The camera's file is only in a backup." }
+                // On a slip, one photograph's "no referral" could be taken for the patient's.
+                @if capture.visit.is_none() {
+                    " " b { (word(photo.answer.decision).replace('_', " ")) } ", " (time(&capture.stamp))
+                }
+            }
+        }
+        @if let Some(jpeg) = marked {
+            figure.marked {
+                (embedded_jpeg(&jpeg, &format!("The same photograph, {eye}, with marks")))
+                figcaption { "Photograph " (photo.number) ", marked where the model saw most of those signs. There may be others." }
+            }
+        }
+    }
+}

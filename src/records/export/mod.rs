@@ -1,0 +1,137 @@
+//! Records in the forms that programmes take. Each is written a visit at a time.
+
+mod dhis2;
+mod fhir;
+mod html;
+mod jsonl;
+mod notes;
+mod roster;
+mod summary;
+mod table;
+
+use std::io::{self, Write};
+
+pub use dhis2::Dhis2;
+pub use roster::{Person, Roster};
+
+use crate::{DayFilter, Store, StoreError};
+
+const DISCLAIMER: &str =
+    "Fovea is a screening aid, not a certified medical device. A result is not a diagnosis.";
+
+/// The forms of export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// A row for each patient, for a spreadsheet.
+    Csv,
+    /// A JSON object for each photograph.
+    Jsonl,
+    /// A report with the referral list, photographs and slips.
+    Html,
+    /// A FHIR R4 transaction bundle.
+    Fhir,
+    /// DHIS2 tracker events.
+    Dhis2,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 5] = [Self::Csv, Self::Jsonl, Self::Html, Self::Fhir, Self::Dhis2];
+
+    /// The file's name on a USB stick.
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Csv => "visits.csv",
+            Self::Jsonl => "captures.jsonl",
+            Self::Html => "report.html",
+            Self::Fhir => "fhir.json",
+            Self::Dhis2 => "dhis2.json",
+        }
+    }
+}
+
+/// Why an export failed.
+#[derive(Debug, thiserror::Error)]
+pub enum ExportError {
+    /// The records could not be read.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The export could not be written.
+    #[error(transparent)]
+    Write(#[from] io::Error),
+}
+
+impl From<serde_json::Error> for ExportError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Write(error.into())
+    }
+}
+
+type Result<T = ()> = std::result::Result<T, ExportError>;
+
+/// Each result in the patients' language, as the station's display gives it. The default is English.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wording<'a> {
+    /// For an urgent referral.
+    pub urgent: &'a str,
+    /// For any other referral.
+    pub refer: &'a str,
+    /// For a patient who is cleared.
+    pub no_referral: &'a str,
+    /// For a screening that was not finished.
+    pub incomplete: &'a str,
+}
+
+impl Default for Wording<'_> {
+    fn default() -> Self {
+        Self {
+            urgent: "REFER URGENTLY",
+            refer: "REFER",
+            no_referral: "NO REFERRAL",
+            incomplete: "INCOMPLETE",
+        }
+    }
+}
+
+/// What to export.
+pub struct Export<'a> {
+    /// The records.
+    pub store: &'a Store,
+    /// Which of them.
+    pub days: DayFilter,
+    /// Who the patients are.
+    pub roster: &'a Roster,
+    /// The DHIS2 server's names for things.
+    pub dhis2: &'a Dhis2,
+    /// The words for the result on each slip.
+    pub wording: Wording<'a>,
+}
+
+impl Export<'_> {
+    /// Writes the records as they are at this moment. The same records give the same bytes.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> Result {
+        self.store.snapshot(|| match format {
+            Format::Csv => table::write(self, out),
+            Format::Jsonl => jsonl::write(self, out),
+            Format::Html => html::write(self, out),
+            Format::Fhir => fhir::write(self, out),
+            Format::Dhis2 => dhis2::write(self, out),
+        })
+    }
+
+    /// For the formats that have no place for a photograph without a patient.
+    fn warn_of_unassigned(&self) -> Result {
+        let mut count = 0;
+        self.store.each_capture(self.days, true, |_| {
+            count += 1;
+            Result::Ok(())
+        })?;
+        if count > 0 {
+            log::warn!(
+                "photographs left out for having no patient: {count}; csv, jsonl and html list them"
+            );
+        }
+        Ok(())
+    }
+}
