@@ -17,6 +17,8 @@
 //! [`record`].
 
 mod command;
+// For the program itself, its snapshot tests and the fuzz targets.
+#[doc(hidden)]
 pub mod readout;
 pub mod station;
 mod status;

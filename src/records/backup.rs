@@ -50,6 +50,18 @@ pub(super) struct Kept {
 impl Store {
     /// Copies the records and photographs into `folder`, bringing an earlier backup up to date.
     /// That one stays as it is unless the records and their new copy are both sound.
+    ///
+    /// ```
+    /// use fovea_records::Store;
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let [card, stick, new_card] = ["card", "stick", "new"].map(|name| folder.path().join(name));
+    /// let store = Store::create(&card)?;
+    /// store.back_up(&stick)?;
+    /// Store::restore(&stick, &new_card)?;
+    /// assert_eq!(Store::open(&new_card)?.id()?, store.id()?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn back_up(&self, folder: &Path) -> Result<Tally> {
         self.check_is_elsewhere(folder)?;
         self.verify()?;

@@ -49,12 +49,14 @@ pub enum Doubt {
 }
 
 /// Whether two IDs are one. A worker, a scanner and a camera may each use another letter case.
+#[doc(hidden)]
 pub fn is_same_id(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|id| id.chars().flat_map(char::to_lowercase));
     one.eq(other)
 }
 
 /// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
+#[doc(hidden)]
 pub fn words(text: &str) -> Vec<String> {
     let words = text
         .split(|c: char| !c.is_alphanumeric())

@@ -15,6 +15,7 @@ const LATEST: &str = "latest";
 /// What each pack expects, by a hash of its ID.
 const PACKS: &str = "packs";
 
+#[doc(hidden)]
 impl Store {
     /// The latest profile of each camera that the station has seen.
     pub fn latest_profiles(&self) -> Result<Profiles, ProfileError> {

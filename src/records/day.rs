@@ -6,6 +6,7 @@ use super::{Author, Change, Correction, Outcome, Photo, Stamp, Visit};
 
 /// The visits since the last day was closed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Day {
     /// Counts up from 1.
     pub number: u32,

@@ -5,6 +5,13 @@ use std::str::FromStr;
 use jiff::civil::Date;
 
 /// Which records to read.
+///
+/// ```
+/// use fovea_records::DayFilter;
+///
+/// assert_eq!("3".parse(), Ok(DayFilter::Number(3)));
+/// assert_eq!("2027-01-05".parse(), Ok(DayFilter::Date(jiff::civil::date(2027, 1, 5))));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DayFilter {
     /// All of them.

@@ -1,6 +1,31 @@
-//! Stored visits and captures: SQLite, with the photographs in files beside it.
+//! A screening camp's visits and captures: SQLite, with the photographs in files beside it.
 //!
-//! Every alteration is a [`Change`], which a [`Day`] applies in memory and a [`Store`] on disk.
+//! Begin with a [`Store`]. Every alteration is a [`Change`], and [`export`] hands the records over.
+//!
+//! ```
+//! use fovea_records::{Author, Change, Correction, DayFilter, Setup, Stamp, Store, StoreError};
+//! use fovea_screening::triage::Urgency;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let (id, patient) = (uuid::Uuid::new_v4(), Some("CAMP-0042".into()));
+//! let changes = [
+//!     Change::OpenVisit { visit: 1, id, patient, study: None },
+//!     Change::Correct(Correction::ReferAnyway(1, Some(Urgency::Urgent)), Author::Worker),
+//! ];
+//! let now = Stamp::new(&jiff::ZonedDateTime::now(), true);
+//! Store::create(folder.path())?.apply(&changes, &now, &Setup::default())?;
+//!
+//! // Reading is safe beside a running station.
+//! let mut results = Vec::new();
+//! Store::open(folder.path())?.each_visit(DayFilter::Last, |record| {
+//!     results.push(format!("{}: {}", record.visit.label(), record.visit.outcome().word()));
+//!     Ok::<_, StoreError>(())
+//! })?;
+//! assert_eq!(results, ["#1 CAMP-0042: refer"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Items that these pages hide are for Fovea's own programs, and may change in any release.
 
 mod backup;
 mod change;
@@ -38,7 +63,7 @@ pub use day::{Counts, Day};
 pub use drift::Drift;
 pub use error::StoreError;
 pub use filter::DayFilter;
-pub use outcome::{EyeOutcome, Grounds, MAX_FAILURES, Outcome};
+pub use outcome::{EyeOutcome, Grounds, Outcome};
 pub use photographs::{Photographs, Picture};
 pub use purge::OtherBackup;
 pub use read::{CaptureRecord, CorrectionRecord, SkipRecord, VisitRecord};

@@ -21,6 +21,7 @@ pub(super) const STANDING: &str = "captures c JOIN screenings s
     ON s.number = (SELECT max(number) FROM screenings WHERE capture = c.number AND stands)";
 const IN_MEMORY: &str = "(SELECT number FROM days WHERE carried OR number = ?1)";
 
+#[doc(hidden)]
 impl Store {
     /// Loads the open day.
     pub fn open_day(&self) -> Result<Day> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Photo, Visit};
 
 /// After this many failed photographs an eye could not be examined, which is a reason to refer.
-pub const MAX_FAILURES: usize = 3;
+pub(crate) const MAX_FAILURES: usize = 3;
 
 /// The result for one eye.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,6 +29,7 @@ pub enum EyeOutcome {
 
 impl EyeOutcome {
     /// Whether the eye needs no further photograph.
+    #[doc(hidden)]
     pub fn is_settled(self) -> bool {
         !matches!(self, Self::Retake | Self::Unread)
     }
@@ -78,17 +79,19 @@ impl Outcome {
 
 impl Visit {
     /// The photograph that speaks for an eye: the worst that was read, else the last.
+    #[doc(hidden)]
     pub fn telling_photo(&self, eye: Option<Eye>) -> Option<&Photo> {
         self.worst_of(|photo| photo.eye == eye)
     }
 
     /// The photograph that speaks for the patient.
+    #[doc(hidden)]
     pub fn worst_photo(&self) -> Option<&Photo> {
         self.worst_of(|_| true)
     }
 
     /// The result for one eye.
-    pub fn eye_outcome(&self, eye: Eye) -> EyeOutcome {
+    pub(crate) fn eye_outcome(&self, eye: Eye) -> EyeOutcome {
         match self.telling_photo(Some(eye)) {
             Some(photo) if photo.answer.referral().is_some() => EyeOutcome::Refer,
             Some(photo) if self.is_read(photo) => EyeOutcome::NoReferral,
@@ -105,6 +108,7 @@ impl Visit {
     }
 
     /// The eye to photograph next: one that is to be retaken, else one that is unread, else the right.
+    #[doc(hidden)]
     pub fn due_eye(&self) -> Eye {
         let eyes = self.eye_outcomes();
         let with = |sought| eyes.iter().find(|eye| eye.1 == sought).map(|eye| eye.0);
@@ -138,11 +142,13 @@ impl Visit {
     }
 
     /// Whether its clear photographs may not be of this patient's two eyes.
+    #[doc(hidden)]
     pub fn is_in_doubt(&self) -> bool {
         !self.held_by.is_empty() || self.has_one_eye_twice()
     }
 
     /// Whether what is called its right eye is the retina that is called its left.
+    #[doc(hidden)]
     pub fn has_one_eye_twice(&self) -> bool {
         let of = |eye| (self.read_photos()).filter(move |photo| photo.eye == Some(eye));
         let all_recur = |one, other| {
@@ -153,6 +159,7 @@ impl Visit {
     }
 
     /// Whether two eyes may have been dealt with, so that the next photograph could be someone else's.
+    #[doc(hidden)]
     pub fn may_be_over(&self) -> bool {
         let settled = self
             .eye_outcomes()

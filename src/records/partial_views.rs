@@ -5,6 +5,7 @@ use fovea_screening::triage::{Decision, clears_eye};
 
 use super::{Photo, PhotoResult, Visit};
 
+#[doc(hidden)]
 impl PhotoResult {
     /// Whether it is a retake only for want of the optic disc, or only of the macula.
     pub fn is_half(&self) -> bool {
@@ -16,6 +17,7 @@ impl PhotoResult {
     }
 }
 
+#[doc(hidden)]
 impl Photo {
     /// Whether these are the two halves of one retina. Only the vessels can say so: a name or a
     /// sitting would also join two eyes, or two people.
@@ -27,9 +29,10 @@ impl Photo {
     }
 }
 
+#[doc(hidden)]
 impl Visit {
     /// The photograph with which this one clears its eye.
-    pub fn other_half(&self, photo: &Photo) -> Option<&Photo> {
+    pub(crate) fn other_half(&self, photo: &Photo) -> Option<&Photo> {
         (self.photos.iter()).find(|other| other.eye == photo.eye && other.completes(photo))
     }
 

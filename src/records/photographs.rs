@@ -58,16 +58,19 @@ impl Photographs {
     }
 
     /// Keeps a camera's file. It is on disk when this returns.
+    #[doc(hidden)]
     pub fn keep(&self, content: Digest, extension: &str, bytes: &[u8]) -> io::Result<()> {
         self.write(&name(content, extension), bytes)
     }
 
     /// Keeps the JPEG preview of a camera's file.
+    #[doc(hidden)]
     pub fn keep_preview(&self, content: Digest, jpeg: &[u8]) -> io::Result<()> {
         self.write(&name(content, PREVIEW), jpeg)
     }
 
     /// Keeps the JPEG preview with the evidence for a referral marked, in place of any earlier one.
+    #[doc(hidden)]
     pub fn keep_marked(&self, content: Digest, jpeg: &[u8]) -> io::Result<()> {
         self.write(&name(content, MARKED), jpeg)
     }
@@ -85,6 +88,7 @@ impl Photographs {
     }
 
     /// Keeps a vessel signature until the day is closed. One that is lost can be made again.
+    #[doc(hidden)]
     pub fn keep_signature(&self, content: Digest, bytes: &[u8]) {
         if let Err(error) = self.write_unflushed(&signature_name(content), bytes) {
             log::warn!("cannot keep a vessel signature: {error}");
@@ -92,6 +96,7 @@ impl Photographs {
     }
 
     /// What [`Self::keep_signature`] kept.
+    #[doc(hidden)]
     pub fn signature(&self, content: Digest) -> Option<Vec<u8>> {
         std::fs::read(self.0.join(signature_name(content))).ok()
     }

@@ -15,6 +15,7 @@ const PURGED_AT_ONCE: usize = 100;
 
 /// Purged photographs that one backup held.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct OtherBackup {
     /// The backup's folder, unless an earlier release purged them.
     backup: Option<String>,
@@ -63,6 +64,7 @@ impl Store {
     }
 
     /// The purged photographs of some days that are not in `folder`, by the backup that held them.
+    #[doc(hidden)]
     pub fn only_elsewhere(&self, days: DayFilter, folder: &Path) -> Result<Vec<OtherBackup>> {
         let sql = format!(
             "SELECT number, purged_to, content, extension FROM captures c WHERE purged AND {} ORDER BY purged_to, number",

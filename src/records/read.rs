@@ -194,7 +194,7 @@ impl Store {
     }
 
     /// The visits that are not cleared until it is known whose this capture is.
-    pub fn visits_held_by(&self, capture: &CaptureRecord) -> Result<Vec<Visit>> {
+    pub(crate) fn visits_held_by(&self, capture: &CaptureRecord) -> Result<Vec<Visit>> {
         let sql =
             format!("{VISITS} WHERE day = ?1 AND ?2 IN (SELECT value FROM json_each(held_by))");
         self.all(&sql, [capture.day, capture.photo.number], visit)

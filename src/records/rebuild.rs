@@ -76,6 +76,7 @@ impl Store {
     }
 
     /// The kept photographs that no record speaks of.
+    #[doc(hidden)]
     pub fn orphans(&self) -> Result<Vec<PathBuf>> {
         let mut orphans = Vec::new();
         for (content, path) in self.photographs().originals() {

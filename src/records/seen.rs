@@ -6,6 +6,7 @@ use super::error::Result;
 use super::{Digest, Store};
 
 /// A photograph of the open day whose twin in another format may still come.
+#[doc(hidden)]
 pub struct Unpaired {
     /// Its number.
     pub photo: u32,
@@ -17,6 +18,7 @@ pub struct Unpaired {
     pub fingerprint: Option<Vec<u8>>,
 }
 
+#[doc(hidden)]
 impl Store {
     /// Spares this connection the wait for the card. A power cut may then lose its latest writes,
     /// which for the notes in this file only means that a file is read again.

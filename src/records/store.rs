@@ -142,6 +142,7 @@ impl Store {
     }
 
     /// The Unix milliseconds at which a boot began, if the worker has set the time during it.
+    #[doc(hidden)]
     pub fn boot_time(&self, boot: &str) -> Result<Option<i64>> {
         Ok(self
             .db
@@ -154,6 +155,7 @@ impl Store {
     }
 
     /// Keeps the time that the worker set, for a restart without a power cut.
+    #[doc(hidden)]
     pub fn set_boot_time(&self, boot: &str, milliseconds: i64) -> Result<()> {
         self.db.execute(
             "UPDATE station SET boot = ?1, boot_time = ?2",

@@ -22,11 +22,13 @@ impl Digest {
     }
 
     /// A hash of this and more.
+    #[doc(hidden)]
     pub fn and(self, bytes: &[u8]) -> Self {
         Self(blake3::keyed_hash(self.0.as_bytes(), bytes))
     }
 
     /// A UUID that is as random as what was hashed.
+    #[doc(hidden)]
     pub fn to_uuid(self) -> uuid::Uuid {
         let bytes = std::array::from_fn(|at| self.0.as_bytes()[at]);
         uuid::Builder::from_random_bytes(bytes).into_uuid()

@@ -35,11 +35,13 @@ impl PhotoResult {
 
     /// Whether, as a second opinion, it takes the place of `first`. The patient may already have
     /// been told, and a missed disease costs more than a visit.
+    #[doc(hidden)]
     pub fn stands_after(&self, first: &Self) -> bool {
         self.referral() >= first.referral()
     }
 
     /// Whether, as the result of the same shot in another format, it takes the place of `first`.
+    #[doc(hidden)]
     pub fn is_graver_than(&self, first: &Self) -> bool {
         self.referral() > first.referral()
     }
@@ -85,6 +87,7 @@ pub struct Photo {
 
 impl Photo {
     /// A capture as it arrives.
+    #[doc(hidden)]
     pub fn new(number: u32, day: u32, capture: &Capture) -> Self {
         Self {
             number,
@@ -101,17 +104,20 @@ impl Photo {
     }
 
     /// Whether their vessels show that the two photographs are of one eye.
+    #[doc(hidden)]
     pub fn is_same_eye(&self, other: &Self) -> bool {
         let knows = |one: &Self, other: &Self| one.clues.retina.same.contains(&other.number);
         knows(self, other) || knows(other, self)
     }
 
     /// Whether its file gives this ID.
+    #[doc(hidden)]
     pub fn names(&self, id: &str) -> bool {
         (self.clues.id.as_ref()).is_some_and(|own| is_same_id(own, id))
     }
 
     /// The photograph as it is shown beside its result.
+    #[doc(hidden)]
     pub fn with_evidence(&self) -> Picture {
         Picture {
             content: self.content,
@@ -154,6 +160,7 @@ impl Visit {
     }
 
     /// Whether its patient has this ID.
+    #[doc(hidden)]
     pub fn has_id(&self, id: &str) -> bool {
         (self.patient.as_ref()).is_some_and(|own| is_same_id(own, id))
     }

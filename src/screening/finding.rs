@@ -89,6 +89,7 @@ pub enum Signal {
 
 impl Signal {
     /// Whether an output of this name is a signal.
+    #[doc(hidden)]
     pub fn is_named(name: &str) -> bool {
         let all = [
             Self::SevereDr,

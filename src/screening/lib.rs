@@ -18,6 +18,8 @@
 //! [`capture`] → [`camera`] → [`preprocess`] → [`quality`] → [`model`] → [`triage`] → [`explain`]
 //!
 //! Apart from those, [`vessels`] tells whether two photographs show one eye.
+//!
+//! Items that these pages hide are for Fovea's own programs, and may change in any release.
 
 pub mod camera;
 pub mod capture;

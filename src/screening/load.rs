@@ -37,6 +37,7 @@ impl Fundus {
     }
 
     /// The first step of [`Fundus::read`].
+    #[doc(hidden)]
     pub fn decode(bytes: &[u8], size: u32) -> Result<Capture, CaptureError> {
         // A few pixels short is better than decoding four times as many.
         capture::decode_as_stored(bytes, size - size / 32)

@@ -6,6 +6,7 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbImage;
 
 /// Resizes a whole picture with a bilinear filter.
+#[doc(hidden)]
 pub fn resize(picture: &RgbImage, width: u32, height: u32) -> RgbImage {
     resample(picture, width, height, &filter(FilterType::Bilinear))
 }

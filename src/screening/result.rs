@@ -14,6 +14,16 @@ use crate::{Eye, EyeSource};
 const EYE_CONFIDENCE: f32 = 0.9;
 
 /// The result for one photograph: a line of `fovea screen --json`.
+///
+/// ```
+/// use fovea_screening::{Opinion, SAMPLE, Screener, triage::Finding};
+///
+/// let result = Screener::built_in()?.screen("".as_ref(), SAMPLE, Opinion::WhenUnsure).screening;
+/// assert_eq!(serde_json::to_value(&result)?["decision"], "no_referral");
+/// let cataract = result.findings.unwrap()[&Finding::Cataract].unwrap();
+/// assert!(!cataract.positive && cataract.probability < 0.5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Screening {
     /// The file's path.
@@ -63,6 +73,7 @@ pub struct Screened {
 
 impl Screened {
     /// The photograph, unless it is unusable or shows no retina.
+    #[doc(hidden)]
     pub fn retina(&self) -> Option<&RgbImage> {
         self.screening
             .findings
@@ -71,17 +82,20 @@ impl Screened {
     }
 
     /// The eye that the network sees, whatever the file says.
+    #[doc(hidden)]
     pub fn seen_eye(&self) -> Option<Eye> {
         seen_eye(self.prediction.as_ref()?, self.screening.decision)
     }
 
     /// The eye that the file names and the one that the network sees, if both are known.
+    #[doc(hidden)]
     pub fn sides(&self) -> Option<[Eye; 2]> {
         let is_named = self.screening.eye_source? != EyeSource::Model;
         is_named.then_some([self.screening.eye?, self.seen_eye()?])
     }
 
     /// The scores that the result reports: its findings, or a research pack's classes.
+    #[doc(hidden)]
     pub fn reported(&self) -> Vec<(&str, Score)> {
         let Screening {
             findings, research, ..

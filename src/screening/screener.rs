@@ -75,8 +75,9 @@ impl Screener {
     /// ```
     /// use fovea_screening::{Eye, Opinion, SAMPLE, Screener};
     ///
-    /// let screened = Screener::built_in()?.screen("P1042_OS.jpg".as_ref(), SAMPLE, Opinion::Always);
-    /// assert_eq!(screened.screening.patient.as_deref(), Some("P1042"));
+    /// let name = "1042_Retina_OS_20270105_093012.jpg".as_ref();
+    /// let screened = Screener::built_in()?.screen(name, SAMPLE, Opinion::WhenUnsure);
+    /// assert_eq!(screened.screening.patient.as_deref(), Some("1042"));
     /// assert_eq!(screened.screening.eye, Some(Eye::Left));
     /// # Ok::<(), fovea_screening::model::PackError>(())
     /// ```
@@ -85,6 +86,7 @@ impl Screener {
     }
 
     /// As [`Self::screen`], with other camera profiles than its own.
+    #[doc(hidden)]
     pub fn screen_with_profiles(
         &self,
         name: &Path,
@@ -117,6 +119,7 @@ impl Screener {
     }
 
     /// Screens with a learner's profiles, and gives what it could learn from the photograph.
+    #[doc(hidden)]
     pub fn screen_to_learn(
         &self,
         name: &Path,
@@ -171,6 +174,7 @@ impl Screener {
     }
 
     /// The result for a file that could not be screened.
+    #[doc(hidden)]
     pub fn failure(&self, name: &Path, cause: &dyn Error) -> Screened {
         Screened {
             screening: self.describe(name, Identity::default(), Verdict::error(cause), None),

@@ -196,6 +196,16 @@ impl Buttons {
 
 impl Config {
     /// Reads `file`, or else the system's file if there is one.
+    ///
+    /// ```
+    /// use fovea::station::Config;
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let file = folder.path().join("fovea.toml");
+    /// std::fs::write(&file, "data = 'records'")?;
+    /// assert_eq!(Config::load(Some(&file))?.data, folder.path().join("records"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn load(file: Option<&Path>) -> Result<Self, ConfigError> {
         let Some(file) = file.or(Some(Path::new(SYSTEM_FILE)).filter(|file| file.exists())) else {
             return Ok(Self::default());

@@ -15,6 +15,8 @@ mod self_test;
 mod stick;
 
 pub use config::{Config, ConfigError};
+// For the snapshot tests and the fuzz targets.
+#[doc(hidden)]
 pub use machine::{
     Arrival, Button, CameraStatus, Command, Effect, Event, Fault, Now, Refusal, Rules, Station,
     StickResult, StickTask, StickWarning,

@@ -34,6 +34,19 @@ const COMPLAINTS_A_TICK: u32 = 10;
 /// Runs a station until the process is killed, which is safe at any moment.
 ///
 /// `model` overrides the [station's own pack](Config::pack).
+///
+/// ```
+/// use fovea::station::{Config, run};
+///
+/// let folder = tempfile::tempdir()?;
+/// let mut config = Config::default();
+/// config.data = folder.path().into();
+/// config.display.kind = "none".parse()?;
+/// // It returns only if it cannot go on.
+/// let Err(why) = run(config, Some("missing.fovea".as_ref()));
+/// assert!(why.to_string().contains("missing.fovea cannot be opened"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn run(mut config: Config, model: Option<&Path>) -> anyhow::Result<Infallible> {
     // A bad language file or pack stops the station only once the display can say so.
     let (language, loaded) = match config.language() {

@@ -95,6 +95,26 @@ impl Default for Wording<'_> {
 }
 
 /// What to export.
+///
+/// ```
+/// use fovea_records::export::{Export, Format, Roster};
+/// use fovea_records::{DayFilter, Store};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let data = folder.path();
+/// # Store::create(data)?;
+/// let export = Export {
+///     store: &Store::open(data)?,
+///     days: DayFilter::All,
+///     roster: &Roster::default(),
+///     dhis2: &Default::default(),
+///     wording: Default::default(),
+/// };
+/// let mut page = Vec::new();
+/// export.write(Format::Html, &mut page)?;
+/// assert!(String::from_utf8(page)?.contains("Eye screening report"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Export<'a> {
     /// The records.
     pub store: &'a Store,

@@ -50,6 +50,16 @@ pub struct Person {
 }
 
 /// People by their ID or their visit's code, in any letter case.
+///
+/// ```
+/// use fovea_records::{Visit, export::Roster};
+///
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, "ID;Name;Village\ncamp-0042;Patient A;North\n")?;
+/// let visit = Visit { patient: Some("CAMP-0042".into()), ..Visit::default() };
+/// assert_eq!(Roster::open(file.path()).find(&visit).unwrap().village, "North");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default, PartialEq)]
 pub struct Roster {
     people: HashMap<String, Person>,

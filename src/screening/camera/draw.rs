@@ -15,6 +15,7 @@ const GREY: i32 = 170;
 const RING: Rgb<u8> = Rgb([200, 0, 0]);
 
 /// Whether a file is what [`Profile::draw`] gave: a PNG with its grey in the corner.
+#[doc(hidden)]
 pub fn is_drawing(path: &Path) -> bool {
     let png = read_file(path)
         .ok()
@@ -39,6 +40,7 @@ impl Profile {
     }
 
     /// Where each visible speck is from the middle of the frame, with the rim of the lens at 100.
+    #[doc(hidden)]
     pub fn speck_places(&self) -> Vec<[i8; 2]> {
         let half = grid(self.camera.frame).map(|side| side as f32 / 2.0);
         let places =

@@ -60,6 +60,7 @@ impl Learner {
     }
 
     /// The profile that it would use for a camera, even one that it has not seen.
+    #[doc(hidden)]
     pub fn profile_for(&self, camera: &Camera) -> Cow<'_, Profile> {
         let known = self.profiles.of(camera).map(Cow::Borrowed);
         known.unwrap_or_else(|| Cow::Owned(self.blank(camera)))

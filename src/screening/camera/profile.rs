@@ -139,6 +139,25 @@ impl fmt::Display for Profile {
 pub struct ProfileError(PathBuf, String);
 
 /// A profile for each of some cameras, the latest used last.
+///
+/// ```
+/// use fovea_screening::camera::{Learner, Orientation, Profiles};
+/// use fovea_screening::{Eye, Opinion, SAMPLE, Screener, preprocess::Fundus};
+///
+/// // `fovea camera` writes such a file. This one says only that the camera has a mirror.
+/// let mut learner = Learner::new(Profiles::default(), Some(Orientation::Mirrored), Learner::FOR_A_FOLDER);
+/// let mut observation = None;
+/// Fundus::read_with(SAMPLE, 448, |capture| observation = learner.correct(capture))?;
+/// learner.learn(&observation.unwrap(), None);
+/// let folder = tempfile::tempdir()?;
+/// let file = folder.path().join("camera.json");
+/// learner.finish().write(&file)?;
+///
+/// let screener = Screener::built_in()?.with_profiles(Profiles::open(&file)?);
+/// let result = screener.screen("".as_ref(), SAMPLE, Opinion::WhenUnsure).screening;
+/// assert_eq!(result.eye, Some(Eye::Right));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profiles(pub(super) Vec<Profile>);
 

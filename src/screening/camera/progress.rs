@@ -7,6 +7,7 @@ use crate::Eye;
 use crate::capture::Camera;
 
 /// No mark is believed on fewer different eyes than this.
+#[doc(hidden)]
 pub const FEWEST_EYES: u32 = 24;
 /// The marks are looked for afresh after this many more eyes, and after three times as many once
 /// the lens is known, since each new profile is kept for good.

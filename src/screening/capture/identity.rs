@@ -24,6 +24,13 @@ pub struct Identity {
 
 impl Identity {
     /// Reads `ID_Retina_OD_…`, `ID_/ID_OD_…`, or an eye alone from any other name.
+    ///
+    /// ```
+    /// use fovea_screening::{Eye, capture::Identity};
+    ///
+    /// let named = Identity::from_path("1042_Retina_OD_20270105_093012.jpg".as_ref());
+    /// assert_eq!((named.patient.as_deref(), named.eye), (Some("1042"), Some(Eye::Right)));
+    /// ```
     pub fn from_path(path: &Path) -> Self {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let prefix = prefix_of(&stem, path).unwrap_or_default();
@@ -39,6 +46,7 @@ impl Identity {
     }
 
     /// The ID in a file's own name, and the one in its folder's. They may differ.
+    #[doc(hidden)]
     pub fn ids_in(path: &Path) -> [Option<String>; 2] {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let (named, filed) = (prefix_of(&stem, path), patients_folder(path));
@@ -55,6 +63,7 @@ impl Identity {
 
     /// Whether an [export's](Self::patient_of_export) name could as well be a place and a number,
     /// as `Rampur_101_20270105` could.
+    #[doc(hidden)]
     pub fn may_be_a_place(folder: &str) -> bool {
         let mut parts = folder.rsplitn(3, '_').skip(1);
         let (id, name) = (
@@ -68,6 +77,7 @@ impl Identity {
     ///
     /// `Camp_101_20260602` has that shape too, so the name is not enough. An export holds a few
     /// JPEGs whose names say nothing, its PDF report, and nothing else.
+    #[doc(hidden)]
     pub fn patient_of_export(
         folder: &str,
         entries: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -92,6 +102,7 @@ impl Identity {
 }
 
 /// The ID of the unpacked [export](Identity::patient_of_export) that a file is in.
+#[doc(hidden)]
 pub fn patient_of_export_folder(path: &Path) -> Option<String> {
     let folder = folder_name(path).filter(|folder| id_in_export_name(folder).is_some())?;
     // An entry that cannot be read has no name here, and so spoils the folder.

@@ -122,6 +122,7 @@ impl From<Stop> for CaptureError {
 /// # Panics
 ///
 /// If a side of the picture is 0 or over 65,500 pixels.
+#[doc(hidden)]
 pub fn encode_jpeg(picture: &RgbImage, quality: u8) -> Vec<u8> {
     let mut encoder = Compress::new(ColorSpace::JCS_RGB);
     encoder.set_fastest_defaults();

@@ -33,6 +33,7 @@ pub(super) fn check_size(width: u32, height: u32, pixel_bytes: u32) -> Result<u6
 }
 
 /// Makes threads take turns at large work, since four of the largest would not fit at once.
+#[doc(hidden)]
 pub struct MemoryLock(Mutex<()>);
 
 /// Held by whoever decodes a large picture at full size.

@@ -44,9 +44,17 @@ pub enum Format {
 
 impl Format {
     /// How many leading bytes [`Format::sniff`] looks at.
+    #[doc(hidden)]
     pub const SNIFFED_BYTES: usize = dicom::HEADER_BYTES;
 
     /// Tells the format from a file's first bytes, since cameras and people misname files.
+    ///
+    /// ```
+    /// use fovea_screening::{SAMPLE, capture::Format};
+    ///
+    /// assert_eq!(Format::sniff(SAMPLE), Some(Format::Jpeg));
+    /// assert_eq!(Format::sniff(b"%PDF-1.7"), None);
+    /// ```
     pub fn sniff(bytes: &[u8]) -> Option<Self> {
         // DICOM comes first: its preamble may hold a TIFF header.
         if dicom::has_magic(bytes) {
@@ -119,7 +127,7 @@ impl Capture {
     }
 
     /// Turns the picture as its file says, if that has not been done.
-    pub fn turn_upright(&mut self) {
+    pub(crate) fn turn_upright(&mut self) {
         let mut picture = DynamicImage::from(std::mem::take(&mut self.pixels));
         picture.apply_orientation(std::mem::replace(&mut self.turn, Orientation::NoTransforms));
         self.pixels = picture.into_rgb8();
@@ -127,6 +135,16 @@ impl Capture {
 }
 
 /// Decodes a file. A JPEG is reduced in the DCT as far as leaves its short side `min_side` pixels.
+///
+/// ```
+/// use fovea_screening::SAMPLE;
+/// use fovea_screening::capture::{CaptureError, decode};
+///
+/// let capture = decode(SAMPLE, 600)?;
+/// assert_eq!(capture.reduction, 2);
+/// assert!(matches!(decode(&SAMPLE[..9000], 600), Err(CaptureError::Truncated(_))));
+/// # Ok::<(), CaptureError>(())
+/// ```
 pub fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
     let mut capture = decode_as_stored(bytes, min_side)?;
     capture.turn_upright();
@@ -134,6 +152,7 @@ pub fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
 }
 
 /// As [`decode`], but each pixel stays where it was on the sensor.
+#[doc(hidden)]
 pub fn decode_as_stored(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
     if bytes.is_empty() {
         return Err(CaptureError::Empty);

@@ -15,6 +15,7 @@ fn is_one_of(list: &str, word: &str) -> bool {
 }
 
 /// Whether a tag or a pattern's match stands for no ID at all.
+#[doc(hidden)]
 pub fn is_placeholder(text: &str) -> bool {
     let letters: String = text
         .chars()

@@ -40,6 +40,7 @@ impl Explanation {
 }
 
 /// Whether a file is named as [`Explanation::write`] names them.
+#[doc(hidden)]
 pub fn is_explanation(path: &Path) -> bool {
     path.as_os_str()
         .as_encoded_bytes()

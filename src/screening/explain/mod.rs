@@ -1,4 +1,16 @@
 //! Where in a photograph the evidence for a finding lies.
+//!
+//! ```
+//! use fovea_screening::{Opinion, SAMPLE, Screener};
+//!
+//! let screened = Screener::built_in()?.screen("".as_ref(), SAMPLE, Opinion::WhenUnsure);
+//! // A healthy eye gets one faint picture, of its likeliest finding.
+//! let [explanation] = &screened.explanations()[..] else { panic!() };
+//! assert!(!explanation.positive);
+//! let folder = tempfile::tempdir()?;
+//! assert!(explanation.write(folder.path(), "retina.jpg".as_ref(), SAMPLE)?.exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod file;
 mod paint;
@@ -26,6 +38,7 @@ pub struct Explanation {
 
 impl Explanation {
     /// Marks a map on its photograph, boldly only if the finding was reported.
+    #[doc(hidden)]
     pub fn new(finding: &str, positive: bool, photograph: &RgbImage, map: &Heatmap) -> Self {
         let emphasis = if positive {
             Emphasis::Outlined
@@ -41,6 +54,7 @@ impl Explanation {
 }
 
 /// Orders scores by how much they call for an explanation: positive ones most, then the likelier.
+#[doc(hidden)]
 pub fn by_interest(one: Score, other: Score) -> Ordering {
     let by_probability = one.probability.total_cmp(&other.probability);
     one.positive.cmp(&other.positive).then(by_probability)

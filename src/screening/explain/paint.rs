@@ -15,6 +15,7 @@ const LINE: f32 = 1.0 / 72.0;
 
 /// How boldly to mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Emphasis {
     /// A tint, and a line around the strongest evidence.
     Outlined,
@@ -23,6 +24,7 @@ pub enum Emphasis {
 }
 
 /// The square photograph, tinted wherever one of the maps stands out from its own median.
+#[doc(hidden)]
 pub fn paint(photograph: &RgbImage, maps: &[&Heatmap], emphasis: Emphasis) -> RgbImage {
     let ranges: Vec<_> = maps.iter().map(|map| map.floor_and_peak()).collect();
     let side = photograph.width() as usize;

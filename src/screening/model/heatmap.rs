@@ -15,6 +15,7 @@ pub struct Heatmap {
 
 impl Heatmap {
     /// A map from its rows, unless they are not finite or make no square.
+    #[doc(hidden)]
     pub fn new(values: Vec<f32>) -> Option<Self> {
         let side = values.len().isqrt();
         let is_square = side > 1 && side * side == values.len();

@@ -9,6 +9,7 @@ use super::{Evidence, Heatmap, NetworkEntry};
 use crate::finding::{Finding, Signal};
 
 /// One network's raw outputs.
+#[doc(hidden)]
 pub struct Inference {
     /// One for each output.
     pub logits: Vec<f32>,
@@ -19,6 +20,7 @@ pub struct Inference {
 impl NetworkEntry {
     /// The network's outputs, given a way to `run` its graph. That is called on each view in
     /// turn: the picture, any mirror image, and any close-up of the optic disc.
+    #[doc(hidden)]
     pub fn infer(
         &self,
         input: &RgbImage,
@@ -61,6 +63,7 @@ impl NetworkEntry {
     }
 
     /// What each view's logit is multiplied by in one output's.
+    #[doc(hidden)]
     pub fn view_shares(&self, output: usize) -> Vec<f32> {
         let name = &self.outputs[output].name;
         let mut shares = match self.mirrored {

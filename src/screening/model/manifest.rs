@@ -52,6 +52,7 @@ pub enum Kind {
 
 impl Kind {
     /// The first output that a clinical pack needs and that a pack does not have.
+    #[doc(hidden)]
     pub fn clinical_lacks(has: impl Fn(&str) -> bool) -> Option<&'static str> {
         let findings = Finding::ALL.map(Finding::name).into_iter();
         (findings.chain([Signal::Unclear.name()])).find(|name| !has(name))
@@ -100,6 +101,7 @@ pub struct NetworkEntry {
 
 impl NetworkEntry {
     /// An output's place among the logits.
+    #[doc(hidden)]
     pub fn position(&self, name: &str) -> Option<usize> {
         self.outputs.iter().position(|output| output.name == name)
     }

@@ -21,6 +21,18 @@ pub use pack::{Pack, PackError, PackProblem};
 pub use prediction::{Opinion, Prediction, log_odds, probability};
 
 /// A pack whose networks are ready to run.
+///
+/// ```
+/// use fovea_screening::model::{Model, Opinion, Pack};
+/// use fovea_screening::{SAMPLE, preprocess::Fundus, triage::Finding};
+///
+/// let model = Model::load(Pack::embedded()?)?;
+/// let steps = &model.pack().manifest.preprocess;
+/// let input = steps.apply(&Fundus::read(SAMPLE, steps.size())?);
+/// let (prediction, _heatmaps) = model.predict(&input, Opinion::WhenUnsure)?;
+/// assert!(prediction.finding(Finding::Glaucoma).is_some_and(|score| !score.positive));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Model {
     pack: Pack,
     networks: Vec<OnceLock<Result<Network, String>>>,

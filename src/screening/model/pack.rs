@@ -14,6 +14,22 @@ const MANIFEST: &str = "manifest.json";
 const CHECKSUM: &str = "checksum.blake3";
 
 /// A verified model pack.
+///
+/// ```
+/// use fovea_screening::model::{Kind, Pack};
+///
+/// // A copy of the built-in pack that keeps only its first network.
+/// let built_in = Pack::embedded()?;
+/// let mut manifest = built_in.manifest.clone();
+/// manifest.networks.truncate(1);
+/// let file = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&file, Pack::write(&manifest, &[built_in.graph(0)])?)?;
+///
+/// let pack = Pack::open(file.path())?;
+/// assert_eq!(pack.manifest.kind, Kind::Clinical);
+/// assert_ne!(pack.id(), built_in.id());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Pack {
     /// What the pack says about itself.

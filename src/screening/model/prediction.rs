@@ -31,6 +31,7 @@ type LogOdds<'a> = BTreeMap<&'a str, f32>;
 impl Prediction {
     /// Calibrates and combines raw logits. `logits_of` is asked for the first network's, and for
     /// the second's only if they are needed.
+    #[doc(hidden)]
     pub fn new<E>(
         manifest: &Manifest,
         opinion: Opinion,
@@ -73,11 +74,13 @@ impl Prediction {
 }
 
 /// The logistic function.
+#[doc(hidden)]
 pub fn probability(log_odds: f32) -> f32 {
     1.0 / (1.0 + (-log_odds).exp())
 }
 
 /// The inverse of [`probability`].
+#[doc(hidden)]
 pub fn log_odds(probability: f32) -> f32 {
     (probability / (1.0 - probability)).ln()
 }

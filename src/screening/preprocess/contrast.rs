@@ -9,6 +9,7 @@ use super::lighting::inside;
 const LEVELS: usize = 256;
 
 /// A pixel's brightness, by ITU-R BT.601.
+#[doc(hidden)]
 pub fn luma(pixel: [u8; 3]) -> u8 {
     let [red, green, blue] = pixel.map(u32::from);
     ((9798 * red + 19235 * green + 3735 * blue + (1 << 14)) >> 15) as u8

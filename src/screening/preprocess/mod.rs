@@ -62,6 +62,17 @@ pub enum Step {
 }
 
 /// A valid list of steps: one crop, then any changes of light.
+///
+/// ```
+/// use fovea_screening::SAMPLE;
+/// use fovea_screening::preprocess::{Fundus, Preprocessing, Step};
+///
+/// let steps = Preprocessing::try_from(vec![Step::CropField { size: 224 }, Step::Grey])?;
+/// let input = steps.apply(&Fundus::read(SAMPLE, steps.size())?);
+/// assert_eq!(input.dimensions(), (224, 224));
+/// assert!(input.pixels().all(|pixel| pixel[0] == pixel[2]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Step>", into = "Vec<Step>")]
 pub struct Preprocessing {

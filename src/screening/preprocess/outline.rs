@@ -10,6 +10,7 @@ pub struct Outline {
 
 impl Outline {
     /// The outline scaled about its own middle.
+    #[doc(hidden)]
     pub fn shrunk(&self, factor: f32) -> Self {
         let toward_middle = |corner: &[f32; 2]| corner.map(|along| 0.5 + (along - 0.5) * factor);
         Self {

@@ -1,4 +1,15 @@
 //! Whether a photograph can be read, and what to do differently if not.
+//!
+//! ```
+//! use fovea_screening::quality::{Defect, Measures, Quality};
+//! use fovea_screening::{SAMPLE, preprocess::Fundus};
+//!
+//! let mut fundus = Fundus::read(SAMPLE, 448)?;
+//! assert_eq!(Quality::of(&Measures::of(&fundus)), Quality::Good);
+//! fundus.photograph.iter_mut().for_each(|level| *level /= 16);
+//! assert_eq!(Quality::of(&Measures::of(&fundus)), Quality::Unusable(Defect::TooDark));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod measures;
 

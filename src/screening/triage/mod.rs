@@ -70,7 +70,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// The verdict on a photograph that says nothing about the eye.
-    pub fn unusable(defect: Defect) -> Self {
+    pub(crate) fn unusable(defect: Defect) -> Self {
         let reason = defect.advice().into();
         Self {
             decision: Decision::Retake,
@@ -82,7 +82,7 @@ impl Verdict {
     }
 
     /// The verdict on a file that could not be screened.
-    pub fn error(cause: &dyn std::error::Error) -> Self {
+    pub(crate) fn error(cause: &dyn std::error::Error) -> Self {
         Self {
             decision: Decision::Error,
             urgency: None,

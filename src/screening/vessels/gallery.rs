@@ -21,6 +21,7 @@ const SHORTLIST: usize = 12;
 /// The earlier photographs in which a retina was found, by their numbers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[doc(hidden)]
 pub struct Matches {
     /// Those that show the same eye, whoever they are said to be of.
     pub same: Vec<u32>,
@@ -37,6 +38,7 @@ impl Matches {
 
 /// The signatures of the latest photographs, in the order in which they came.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Gallery(VecDeque<(u32, Signature)>);
 
 impl Gallery {

@@ -45,6 +45,7 @@ pub struct Problem {
 
 impl Health {
     /// A part that must be mended.
+    #[doc(hidden)]
     pub fn failed(cause: impl Display, remedy: &'static str) -> Self {
         Self::unwell(true, cause, remedy)
     }
@@ -64,6 +65,18 @@ impl Health {
 }
 
 /// Checks the parts one by one, as they are asked for. `model` overrides the station's own pack.
+///
+/// ```
+/// use fovea::station::Config;
+/// use fovea::station::doctor::{Health, examine};
+///
+/// let folder = tempfile::tempdir()?;
+/// let mut config = Config::default();
+/// config.data = folder.path().into();
+/// let first = examine(&config, None).next();
+/// assert!(matches!(first, Some(("settings", Health::Good(_)))));
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub fn examine<'a>(
     config: &'a Config,
     model: Option<&'a Path>,

@@ -24,6 +24,7 @@ const PHOTOGRAPHS: [&str; 4] = [
 
 /// Whom a DICOM file names, even if its picture cannot be decoded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct TaggedPatient {
     /// Patient ID (0010,0020).
     pub id: Option<String>,
