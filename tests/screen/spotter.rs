@@ -47,7 +47,8 @@ pub fn pack(mirrored: bool) -> Vec<u8> {
     let outputs: Vec<_> = names.iter().map(output).collect();
     let network = |name| json!({ "name": name, "outputs": outputs, "mirrored": mirrored });
     let manifest = json!({
-        "format": 5, "kind": "clinical",
+        "format": 5,
+        "kind": "clinical",
         "name": "spotter",
         "preprocess": [{ "step": "crop_field", "size": SIZE }],
         "networks": [network("blue"), network("green")],

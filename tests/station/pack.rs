@@ -62,7 +62,8 @@ fn pack(names: &[&str], positive: Option<Finding>) -> Vec<u8> {
     };
     let outputs: Vec<_> = names.iter().map(output).collect();
     let manifest = json!({
-        "format": 5, "kind": "clinical",
+        "format": 5,
+        "kind": if names.contains(&"unclear") { "clinical" } else { "research" },
         "name": "test",
         "preprocess": [{ "step": "crop_field", "size": SIZE }],
         "networks": [{ "name": "first", "outputs": outputs }, { "name": "second", "outputs": outputs }],

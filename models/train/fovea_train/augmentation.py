@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from .camera import imitate, record
-from .sampling import chance, smooth_field
 from .framing import reframe
 from .job import Job
 from .lens import add_dirt
 from .lesions import paint
 from .pictures import Pictures
+from .sampling import chance, smooth_field
 
 
 class Augmented(NamedTuple):

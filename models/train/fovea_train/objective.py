@@ -5,9 +5,9 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from .augmentation import Augmented, augment
 from .framing import LANDMARKS
 from .job import Job
-from .augmentation import Augmented, augment
 from .losses import feature_loss, label_loss, lesion_loss, place_loss, teacher_loss
 from .network import Network, on_device
 from .pictures import Pictures
@@ -46,8 +46,8 @@ class Objective:
             each = label_loss(logits + self.pictures.priors[batch], augmented.labels)
             loss = logits.new_zeros(len(batch))
             if self.teacher:
-                teacher_logits, _, wanted = self.teacher(augmented.clean)
-                each = torch.lerp(each, teacher_loss(logits, teacher_logits), training.teacher_share)
+                targets, _, wanted = self.teacher(augmented.clean)
+                each = torch.lerp(each, teacher_loss(logits, targets), training.teacher_share)
                 loss += training.feature_weight * feature_loss(self.translator(features), wanted)
         loss += (each * self.weights).sum(1)
         named = dict(zip(job.outputs, maps.unbind(1), strict=True))

@@ -4,11 +4,11 @@ import math
 from types import SimpleNamespace
 
 import torch
+from fovea_train.augmentation import splice
 from fovea_train.camera import box_blur
 from fovea_train.fit import size_at
 from fovea_train.framing import reframe
 from fovea_train.job import Training
-from fovea_train.augmentation import splice
 from fovea_train.losses import WITHIN_CELL, label_loss, place_loss
 from fovea_train.pictures import priors, repeats
 from torch.nn import functional
