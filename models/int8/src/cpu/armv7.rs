@@ -4,20 +4,14 @@
 //! pieces of assembly. The arithmetic is that of plain ARMv8.0.
 
 use std::arch::asm;
-use std::ffi::c_ulong;
 use std::mem::MaybeUninit;
 
 use super::{Core, Cpu};
 use crate::engine::Panel;
 
-unsafe extern "C" {
-    safe fn getauxval(key: c_ulong) -> c_ulong;
-}
-
 pub(super) fn detect() -> Option<Cpu> {
-    const AT_HWCAP: c_ulong = 16;
-    const HWCAP_NEON: c_ulong = 1 << 12;
-    (getauxval(AT_HWCAP) & HWCAP_NEON != 0).then(|| Cpu::of::<Armv7>("neon-armv7"))
+    const HWCAP_NEON: usize = 1 << 12;
+    (rustix::param::linux_hwcap().0 & HWCAP_NEON != 0).then(|| Cpu::of::<Armv7>("neon-armv7"))
 }
 
 struct Armv7;

@@ -159,6 +159,13 @@ fn partial_sums_hold_at_the_limit_and_are_refused_beyond_it() {
     }
 }
 
+/// Otherwise the other tests would pass on the portable kernels alone.
+#[test]
+#[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
+fn neon_is_detected() {
+    assert!(Cpu::best().name().starts_with("neon"));
+}
+
 #[test]
 fn tensors_that_are_too_short_are_refused() {
     let (layer, input) = one_channel(false, [1, 1], &[1; 20]);
