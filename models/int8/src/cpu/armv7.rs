@@ -6,7 +6,7 @@
 use std::arch::asm;
 use std::mem::MaybeUninit;
 
-use super::{Core, Cpu};
+use super::{Cpu, Isa};
 use crate::engine::Panel;
 
 pub(super) fn detect() -> Option<Cpu> {
@@ -43,14 +43,14 @@ macro_rules! bytewise {
     }};
 }
 
-impl Core for Armv7 {
+impl Isa for Armv7 {
     type Vector = Vector;
     /// Four vectors of negated shifts, then two of 16-bit multipliers.
     type Rescale = [Vector; 6];
     type Column = [Vector; 3];
 
     const LANES: usize = 4;
-    const GROUP: usize = 2;
+    const DEPTH_GROUP: usize = 2;
 
     unsafe fn run_panel(panel: &Panel) {
         match panel.vectors {
@@ -108,8 +108,8 @@ impl Core for Armv7 {
     }
 
     #[inline(always)]
-    unsafe fn narrow(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
-        let mut narrowed = MaybeUninit::<Vector>::uninit();
+    unsafe fn requantize(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
+        let mut requantized = MaybeUninit::<Vector>::uninit();
         neon!(
             "vldm {sums}, {{d0-d7}}", "vldm {rescale}, {{d16-d27}}",
             "vshl.s32 q0, q0, q8", "vshl.s32 q1, q1, q9",
@@ -117,11 +117,11 @@ impl Core for Armv7 {
             "vqmovn.s32 d0, q0", "vqmovn.s32 d1, q1", "vqmovn.s32 d2, q2", "vqmovn.s32 d3, q3",
             "vqrdmulh.s16 q0, q0, q12", "vqrdmulh.s16 q1, q1, q13",
             "vqmovn.s16 d0, q0", "vqmovn.s16 d1, q1",
-            "vst1.8 {{q0}}, [{narrowed}]";
+            "vst1.8 {{q0}}, [{requantized}]";
             sums = in(reg) &raw const sums, rescale = in(reg) rescale,
-            narrowed = in(reg) narrowed.as_mut_ptr()
+            requantized = in(reg) requantized.as_mut_ptr()
         );
-        narrowed.assume_init()
+        requantized.assume_init()
     }
 
     #[inline(always)]

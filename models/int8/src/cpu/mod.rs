@@ -1,8 +1,8 @@
 //! The few vector operations that differ between instruction sets, and the choice among them.
 //!
-//! Tiling, fusion and threading are written once, in `engine`, over the [`Core`] trait.
+//! Tiling, fusion and threading are written once, in `engine`, over the [`Isa`] trait.
 
-// A core is nothing but intrinsics, all under the one contract stated on `Core`.
+// A core is nothing but intrinsics, all under the one contract stated on `Isa`.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 mod portable;
@@ -41,10 +41,10 @@ pub(crate) const DEPTH_BLOCK: usize = 8;
 ///
 /// Every method needs a CPU that has the instruction set, and pointers that are valid for the
 /// bytes that the method says it touches. No pointer needs to be aligned.
-pub(crate) trait Core: Sized {
+pub(crate) trait Isa: Sized {
     /// `LANES` sums, or four times as many activations.
     type Vector: Copy;
-    /// Shifts and multipliers for four vectors of sums, in the form that `narrow` wants.
+    /// Shifts and multipliers for four vectors of sums, in the form that `requantize` wants.
     type Rescale: Copy;
     /// Three vectors of bytes, in the form that `add_window` wants.
     type Column: Copy;
@@ -52,17 +52,17 @@ pub(crate) trait Core: Sized {
     /// 32-bit lanes in a vector.
     const LANES: usize;
     /// How many consecutive weights of one output channel lie side by side when packed.
-    const GROUP: usize;
+    const DEPTH_GROUP: usize;
     /// Activations are held in memory XORed with this, for CPUs that multiply unsigned bytes.
-    const FLIP: u8 = 0;
+    const SIGN_FLIP: u8 = 0;
     /// The most vectors in a [`Panel`].
-    const WIDEST: usize = 4;
+    const MAX_PANEL_VECTORS: usize = 4;
     /// Bytes in a vector.
     const BYTES: usize = 4 * Self::LANES;
 
     /// Runs `work` in a function of its own that may use the instruction set.
     #[inline(never)]
-    unsafe fn enter(work: impl FnOnce()) {
+    unsafe fn with_features(work: impl FnOnce()) {
         work();
     }
 
@@ -101,12 +101,12 @@ pub(crate) trait Core: Sized {
 
     /// [`crate::Rescale::apply`] on each lane. Each 16 bytes of the result take four lanes from
     /// each vector in turn, which is the order that `add_window` leaves them in.
-    unsafe fn narrow(sums: [Self::Vector; 4], rescale: &Self::Rescale) -> Self::Vector;
+    unsafe fn requantize(sums: [Self::Vector; 4], rescale: &Self::Rescale) -> Self::Vector;
 
-    /// Reorders a result of `narrow` so that the four vectors follow one another.
+    /// Reorders a result of `requantize` so that the four vectors follow one another.
     #[inline(always)]
-    unsafe fn in_order(narrowed: Self::Vector) -> Self::Vector {
-        narrowed
+    unsafe fn deinterleave(requantized: Self::Vector) -> Self::Vector {
+        requantized
     }
 
     /// Prepares three vertically adjacent vectors of activations or of weights.
@@ -131,22 +131,22 @@ pub(crate) trait Core: Sized {
 pub struct Cpu {
     name: &'static str,
     pub(crate) lanes: usize,
-    pub(crate) group: usize,
-    pub(crate) widest: usize,
-    pub(crate) flip: u8,
+    pub(crate) depth_group: usize,
+    pub(crate) max_panel_vectors: usize,
+    pub(crate) sign_flip: u8,
     pub(crate) run: unsafe fn(&Stage, &mut Job),
 }
 
 impl Cpu {
     /// Only for a core whose instructions have been detected.
-    fn of<C: Core>(name: &'static str) -> Self {
+    fn of<I: Isa>(name: &'static str) -> Self {
         Self {
             name,
-            lanes: C::LANES,
-            group: C::GROUP,
-            widest: C::WIDEST,
-            flip: C::FLIP,
-            run: Stage::run::<C>,
+            lanes: I::LANES,
+            depth_group: I::DEPTH_GROUP,
+            max_panel_vectors: I::MAX_PANEL_VECTORS,
+            sign_flip: I::SIGN_FLIP,
+            run: Stage::run::<I>,
         }
     }
 
@@ -168,8 +168,8 @@ impl Cpu {
     }
 
     /// An activation as these kernels hold it in memory.
-    pub(crate) fn stored(&self, activation: i8) -> u8 {
-        activation as u8 ^ self.flip
+    pub(crate) fn encode(&self, activation: i8) -> u8 {
+        activation as u8 ^ self.sign_flip
     }
 }
 

@@ -3,7 +3,7 @@
 use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 
-use super::{Core, Cpu, DEPTH_BLOCK};
+use super::{Cpu, DEPTH_BLOCK, Isa};
 use crate::engine::Panel;
 
 pub(super) fn detect() -> impl Iterator<Item = Cpu> {
@@ -24,16 +24,16 @@ fn without_dot_product(work: impl FnOnce()) {
     work();
 }
 
-impl<const DOT: bool> Core for Neon<DOT> {
+impl<const DOT: bool> Isa for Neon<DOT> {
     type Vector = int32x4_t;
     type Rescale = ([int32x4_t; 4], [int16x8_t; 2]);
     type Column = [int8x16_t; 3];
 
     const LANES: usize = 4;
-    const GROUP: usize = if DOT { 4 } else { 2 };
+    const DEPTH_GROUP: usize = if DOT { 4 } else { 2 };
 
     #[inline(always)]
-    unsafe fn enter(work: impl FnOnce()) {
+    unsafe fn with_features(work: impl FnOnce()) {
         if DOT {
             with_dot_product(work)
         } else {
@@ -76,7 +76,7 @@ impl<const DOT: bool> Core for Neon<DOT> {
     }
 
     #[inline(always)]
-    unsafe fn narrow(sums: [int32x4_t; 4], (shifts, multipliers): &Self::Rescale) -> int32x4_t {
+    unsafe fn requantize(sums: [int32x4_t; 4], (shifts, multipliers): &Self::Rescale) -> int32x4_t {
         let low = to_16_bits(vshlq_s32(sums[0], shifts[0]), vshlq_s32(sums[1], shifts[1]));
         let high = to_16_bits(vshlq_s32(sums[2], shifts[2]), vshlq_s32(sums[3], shifts[3]));
         let (low, high) = (

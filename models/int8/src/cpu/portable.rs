@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{Core, DEPTH_BLOCK};
+use super::{DEPTH_BLOCK, Isa};
 use crate::Rescale;
 use crate::engine::Panel;
 
@@ -27,13 +27,13 @@ fn add_products<const N: usize>(sum: &mut i32, inputs: [i8; N], weights: [i8; N]
     *sum = sum.wrapping_add(products.sum());
 }
 
-impl Core for Portable {
+impl Isa for Portable {
     type Vector = Vector;
     type Rescale = [Rescale; 16];
     type Column = [[i8; 16]; 3];
 
     const LANES: usize = 4;
-    const GROUP: usize = DEPTH_BLOCK;
+    const DEPTH_GROUP: usize = DEPTH_BLOCK;
 
     unsafe fn run_panel(panel: &Panel) {
         match panel.vectors {
@@ -73,7 +73,7 @@ impl Core for Portable {
     }
 
     #[inline(always)]
-    unsafe fn narrow(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
+    unsafe fn requantize(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
         cast::<[i8; 16], _>(from_fn(|lane| {
             rescale[lane].apply(sums.as_flattened()[lane])
         }))

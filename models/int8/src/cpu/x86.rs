@@ -4,7 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Core, Cpu};
+use super::{Cpu, Isa};
 use crate::engine::Panel;
 
 pub(super) fn detect() -> impl Iterator<Item = Cpu> {
@@ -18,8 +18,8 @@ pub(super) fn detect() -> impl Iterator<Item = Cpu> {
     .flatten()
 }
 
-/// The part of [`Core`] that differs between the two only in the width of the intrinsics.
-macro_rules! either_width {
+/// The part of [`Isa`] that differs between the two only in the width of the intrinsics.
+macro_rules! shared_methods {
     (
         $features:literal, $vector:ty, splat: $splat:ident, shift: $shift:ident,
         pack: [$pack32:ident, $pack16:ident], multiply: $multiply:ident, xor: $xor:ident,
@@ -30,12 +30,12 @@ macro_rules! either_width {
         type Column = [$vector; 4];
 
         const LANES: usize = size_of::<$vector>() / 4;
-        const GROUP: usize = 4;
-        const FLIP: u8 = 0x80;
+        const DEPTH_GROUP: usize = 4;
+        const SIGN_FLIP: u8 = 0x80;
 
         #[inline(never)]
         #[target_feature(enable = $features)]
-        unsafe fn enter(work: impl FnOnce()) {
+        unsafe fn with_features(work: impl FnOnce()) {
             // Aligns the stack, or each spilled vector would straddle two cache lines.
             std::hint::black_box(&mut std::mem::MaybeUninit::<$vector>::uninit());
             work();
@@ -57,7 +57,7 @@ macro_rules! either_width {
                         sums[pixel][vector] = Self::dot(sums[pixel][vector], input, weights);
                     }
                 }
-                at += Self::GROUP;
+                at += Self::DEPTH_GROUP;
                 if at == depth {
                     break;
                 }
@@ -70,14 +70,14 @@ macro_rules! either_width {
         }
 
         #[inline(always)]
-        unsafe fn narrow(sums: [$vector; 4], (shifts, multipliers): &Self::Rescale) -> $vector {
+        unsafe fn requantize(sums: [$vector; 4], (shifts, multipliers): &Self::Rescale) -> $vector {
             let low = $pack32($shift(sums[0], shifts[0]), $shift(sums[1], shifts[1]));
             let high = $pack32($shift(sums[2], shifts[2]), $shift(sums[3], shifts[3]));
             let signed = $pack16(
                 $multiply(low, multipliers[0]),
                 $multiply(high, multipliers[1]),
             );
-            $xor(signed, $splat(i32::from_ne_bytes([Self::FLIP; 4])))
+            $xor(signed, $splat(i32::from_ne_bytes([Self::SIGN_FLIP; 4])))
         }
 
         #[inline(always)]
@@ -126,8 +126,8 @@ impl Vnni {
     }
 }
 
-impl Core for Vnni {
-    either_width!(
+impl Isa for Vnni {
+    shared_methods!(
         "avx512bw,avx512vnni", __m512i, splat: _mm512_set1_epi32, shift: _mm512_srav_epi32,
         pack: [_mm512_packs_epi32, _mm512_packs_epi16], multiply: _mm512_mulhrs_epi16,
         xor: _mm512_xor_si512,
@@ -156,9 +156,9 @@ impl Core for Vnni {
     }
 
     #[inline(always)]
-    unsafe fn in_order(narrowed: __m512i) -> __m512i {
+    unsafe fn deinterleave(requantized: __m512i) -> __m512i {
         let order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-        _mm512_permutexvar_epi32(order, narrowed)
+        _mm512_permutexvar_epi32(order, requantized)
     }
 }
 
@@ -180,8 +180,8 @@ impl Avx2 {
     }
 }
 
-impl Core for Avx2 {
-    either_width!(
+impl Isa for Avx2 {
+    shared_methods!(
         "avx2", __m256i, splat: _mm256_set1_epi32, shift: _mm256_srav_epi32,
         pack: [_mm256_packs_epi32, _mm256_packs_epi16], multiply: _mm256_mulhrs_epi16,
         xor: _mm256_xor_si256,
@@ -192,7 +192,7 @@ impl Core for Avx2 {
     );
 
     /// Widened weights take two of the sixteen registers each.
-    const WIDEST: usize = 2;
+    const MAX_PANEL_VECTORS: usize = 2;
 
     unsafe fn run_panel(panel: &Panel) {
         match panel.vectors {
@@ -220,7 +220,7 @@ impl Core for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn in_order(narrowed: __m256i) -> __m256i {
-        _mm256_permutevar8x32_epi32(narrowed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
+    unsafe fn deinterleave(requantized: __m256i) -> __m256i {
+        _mm256_permutevar8x32_epi32(requantized, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
     }
 }

@@ -7,17 +7,17 @@ use anyhow::{Context, Result, ensure};
 
 use super::Stage;
 use super::aligned::Aligned;
-use super::job::Plane;
-use super::pass::{Pass, Planes};
+use super::job::View;
+use super::pipeline::{Pipeline, Views};
 use crate::cpu::CHANNEL_BLOCK;
 use crate::{Cpu, Element, Layer, Shape};
 
-/// Threads recompute at most one row in this many. Beyond that they stop at the seam and share.
-const ROWS_PER_REPEATED_ROW: usize = 8;
+/// Threads recompute at most one row in this many. Beyond that the chain is split in two.
+const ROWS_PER_RECOMPUTED_ROW: usize = 8;
 
 thread_local! {
-    /// The tensor at a seam. It is taken out while in use, as a waiting thread may start another run.
-    static AT_SEAM: Cell<Aligned> = Cell::default();
+    /// The tensor at a split. It is taken out while in use, as a waiting thread may start another run.
+    static INTERMEDIATE: Cell<Aligned> = Cell::default();
 }
 
 /// The fewest bytes from one pixel to the next in a tensor that kernels read or write.
@@ -25,7 +25,7 @@ pub(crate) fn pitch(element: Element, channels: usize) -> usize {
     match element {
         Element::Pixel => channels,
         Element::Activation => channels.next_multiple_of(CHANNEL_BLOCK),
-        Element::Sum | Element::Real => 4 * channels.next_multiple_of(CHANNEL_BLOCK),
+        Element::Sum | Element::Float => 4 * channels.next_multiple_of(CHANNEL_BLOCK),
     }
 }
 
@@ -35,31 +35,31 @@ pub(crate) type Operand = (Element, Shape);
 /// Where a chain reads.
 pub(crate) enum Source<'a> {
     /// In a tensor of its own.
-    Apart(&'a [u8]),
+    Separate(&'a [u8]),
     /// In the first channels of the output, whose next channels it fills.
-    Output,
+    InPlace,
 }
 
 /// Layers that run as one.
 pub(crate) struct Chain {
-    whole: Pass,
-    seam: Option<Seam>,
+    whole: Pipeline,
+    split: Option<Split>,
     pub input: Operand,
     pub second: Option<Operand>,
     pub output: Operand,
 }
 
-/// The same stages in two passes, parted where a window overlaps the rows of a convolution.
+/// The same stages in two pipelines, split where a window overlaps the rows of a convolution.
 /// That suits tensors with few rows to a thread, which are small enough to stay in the cache.
-struct Seam {
-    before: Pass,
-    after: Pass,
+struct Split {
+    before: Pipeline,
+    after: Pipeline,
     tensor: Shape,
     /// Rows that two neighbouring bands both need.
     overlap: usize,
 }
 
-impl Seam {
+impl Split {
     fn find(cpu: Cpu, stages: &[Arc<Stage>]) -> Option<Self> {
         let overlap = |stage: &Stage| stage.window.size[0].saturating_sub(stage.window.stride[0]);
         let at = 1 + stages
@@ -69,45 +69,45 @@ impl Seam {
         let tensor = after[0].input;
         let after = [&[Arc::new(Stage::copy(tensor))], after].concat();
         Some(Self {
-            before: Pass::new(cpu, before.to_vec()).ok()?,
+            before: Pipeline::new(cpu, before.to_vec()).ok()?,
             overlap: overlap(&after[1]),
-            after: Pass::new(cpu, after).ok()?,
+            after: Pipeline::new(cpu, after).ok()?,
             tensor,
         })
     }
 
-    fn pays(&self, bands: usize) -> bool {
-        self.overlap * bands.saturating_sub(1) > self.tensor.height / ROWS_PER_REPEATED_ROW
+    fn is_worthwhile(&self, bands: usize) -> bool {
+        self.overlap * bands.saturating_sub(1) > self.tensor.height / ROWS_PER_RECOMPUTED_ROW
     }
 
     /// # Safety
     ///
-    /// As for [`Pass::run`] on the whole chain.
-    unsafe fn run(&self, planes: &Planes, bands: usize) -> Result<()> {
+    /// As for [`Pipeline::run`] on the whole chain.
+    unsafe fn run(&self, views: &Views, bands: usize) -> Result<()> {
         let len = self.tensor.pixels() * pitch(Element::Activation, self.tensor.channels);
-        let mut memory = AT_SEAM.take();
+        let mut memory = INTERMEDIATE.take();
         memory.grow_to(len);
-        let between = plane(
+        let between = view(
             memory.as_mut_ptr(),
             len,
             (Element::Activation, self.tensor),
             0,
         )?;
         self.before.run(
-            &Planes {
+            &Views {
                 output: between,
-                ..*planes
+                ..*views
             },
             bands,
         );
         self.after.run(
-            &Planes {
+            &Views {
                 input: between,
-                ..*planes
+                ..*views
             },
             bands,
         );
-        AT_SEAM.set(memory);
+        INTERMEDIATE.set(memory);
         Ok(())
     }
 }
@@ -134,10 +134,10 @@ impl Chain {
             "the layers do not fit their inputs"
         );
         let stages: Vec<_> = stages.into_iter().map(Arc::new).collect();
-        let seam = Seam::find(cpu, &stages);
+        let split = Split::find(cpu, &stages);
         Ok(Self {
-            whole: Pass::new(cpu, stages)?,
-            seam,
+            whole: Pipeline::new(cpu, stages)?,
+            split,
             input,
             second,
             output,
@@ -160,17 +160,17 @@ impl Chain {
     ) -> Result<()> {
         let (start, len) = (output.as_mut_ptr(), output.len());
         let reading =
-            |bytes: &[u8], operand| plane(bytes.as_ptr().cast_mut(), bytes.len(), operand, 0);
+            |bytes: &[u8], operand| view(bytes.as_ptr().cast_mut(), bytes.len(), operand, 0);
         let (input, taken) = match source {
-            Source::Apart(bytes) => (reading(bytes, self.input)?, 0),
-            Source::Output => {
+            Source::Separate(bytes) => (reading(bytes, self.input)?, 0),
+            Source::InPlace => {
                 let (from, to) = (self.input.1, self.output.1);
                 ensure!(
                     from == to.with_channels(from.channels),
                     "cannot grow a tensor in place"
                 );
                 (
-                    plane(start, len, self.input, 0)?,
+                    view(start, len, self.input, 0)?,
                     pitch(self.input.0, from.channels),
                 )
             }
@@ -179,30 +179,34 @@ impl Chain {
             Some(operand) => reading(second.context("the second input is missing")?, operand)?,
             None => input,
         };
-        let planes = &Planes {
+        let views = &Views {
             input,
             second,
-            output: plane(start, len, self.output, taken)?,
+            output: view(start, len, self.output, taken)?,
         };
-        match self.seam.as_ref().filter(|seam| seam.pays(bands)) {
-            // SAFETY: `plane` has checked each tensor's size.
-            Some(seam) => unsafe { seam.run(planes, bands)? },
+        match self
+            .split
+            .as_ref()
+            .filter(|split| split.is_worthwhile(bands))
+        {
+            // SAFETY: `view` has checked each tensor's size.
+            Some(split) => unsafe { split.run(views, bands)? },
             // SAFETY: as above.
-            None => unsafe { self.whole.run(planes, bands) },
+            None => unsafe { self.whole.run(views, bands) },
         }
         Ok(())
     }
 }
 
 /// A whole tensor, entered after the `taken` bytes of each pixel.
-fn plane(start: *mut u8, len: usize, (element, shape): Operand, taken: usize) -> Result<Plane> {
+fn view(start: *mut u8, len: usize, (element, shape): Operand, taken: usize) -> Result<View> {
     let stride = len / shape.pixels();
     ensure!(
         stride >= taken + pitch(element, shape.channels),
         "{len} bytes cannot hold {shape:?}"
     );
     let (row_bytes, height) = (stride * shape.width, shape.height);
-    Ok(Plane {
+    Ok(View {
         start,
         pitch: stride,
         row_bytes,

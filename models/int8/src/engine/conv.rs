@@ -3,29 +3,29 @@
 use std::ptr::copy_nonoverlapping;
 
 use super::aligned::Aligned;
-use super::job::Addresses;
+use super::job::Indirection;
 use super::{Job, Stage};
-use crate::cpu::{Core, DEPTH_BLOCK};
+use crate::cpu::{DEPTH_BLOCK, Isa};
 use crate::{Cpu, Filter};
 
-/// No core's tile has more pixels.
+/// No instruction set's tile has more pixels.
 const MAX_TILE: usize = 8;
 
-/// No core's panel has fewer channels.
+/// No instruction set's panel has fewer channels.
 const MIN_PANEL: usize = 8;
 
 /// Per-channel constants, one to a 32-bit lane.
-pub(super) struct Constants {
+pub(super) struct ChannelParams {
     pub bias: Vec<i32>,
     pub shifts: Vec<i32>,
     pub multipliers: Vec<i32>,
 }
 
-impl Constants {
+impl ChannelParams {
     /// `channels` gives the channel of each lane; lanes beyond the filter's channels get zeros.
     pub fn new(cpu: Cpu, filter: &Filter, channels: impl Iterator<Item = usize> + Clone) -> Self {
         // Flipped activations are 128 too large, which the bias takes back.
-        let excess = |row: &[i8]| match cpu.flip {
+        let excess = |row: &[i8]| match cpu.sign_flip {
             0 => 0,
             _ => row
                 .iter()
@@ -54,40 +54,44 @@ impl Constants {
 
     /// The constants of the `V` vectors from lane `first`, repeated to fill four.
     #[inline(always)]
-    pub unsafe fn load<C: Core, const V: usize>(
+    pub unsafe fn load<I: Isa, const V: usize>(
         &self,
         first: usize,
-    ) -> ([C::Vector; 4], C::Rescale) {
+    ) -> ([I::Vector; 4], I::Rescale) {
         let four = |lanes: &[i32]| {
-            let at = |vector: usize| C::load(lanes.as_ptr().add(first + vector % V * C::LANES));
+            let at = |vector: usize| I::load(lanes.as_ptr().add(first + vector % V * I::LANES));
             [at(0), at(1), at(2), at(3)]
         };
         (
             four(&self.bias),
-            C::rescale(four(&self.shifts), four(&self.multipliers)),
+            I::rescale(four(&self.shifts), four(&self.multipliers)),
         )
     }
 }
 
-/// A filter packed for one core.
+/// A filter packed for one instruction set.
 pub(super) struct Conv {
     /// By panel, group of inputs, output channel, and input within the group.
     weights: Aligned,
-    constants: Constants,
+    params: ChannelParams,
     /// Bytes read from each row under the window.
     depth: usize,
     /// Rows under the window.
-    segments: usize,
-    gives_sums: bool,
+    window_rows: usize,
+    outputs_sums: bool,
 }
 
 /// The first channel and the number of vectors of each panel.
-fn panels(channels: usize, lanes: usize, widest: usize) -> impl Iterator<Item = (usize, usize)> {
+fn panels(
+    channels: usize,
+    lanes: usize,
+    max_panel_vectors: usize,
+) -> impl Iterator<Item = (usize, usize)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let vectors = [4, 2, 1]
             .into_iter()
-            .find(|&vectors| vectors <= widest && next + vectors * lanes <= channels)?;
+            .find(|&vectors| vectors <= max_panel_vectors && next + vectors * lanes <= channels)?;
         next += vectors * lanes;
         Some((next - vectors * lanes, vectors))
     })
@@ -102,7 +106,7 @@ impl Conv {
         let mut spread = vec![0; size[0] * depth];
         let mut weights = Aligned::zeroed(channels * spread.len());
         let mut rows = filter.rows();
-        for (first, vectors) in panels(channels, cpu.lanes, cpu.widest) {
+        for (first, vectors) in panels(channels, cpu.lanes, cpu.max_panel_vectors) {
             let width = vectors * cpu.lanes;
             let panel = &mut weights[first * spread.len()..][..width * spread.len()];
             for (channel, row) in rows.by_ref().take(width).enumerate() {
@@ -110,37 +114,37 @@ impl Conv {
                     let at = tap / size[1] * depth + tap % size[1] * pitch;
                     spread[at..][..inputs].copy_from_slice(bytemuck::cast_slice(row));
                 }
-                match cpu.group {
+                match cpu.depth_group {
                     2 => interleave::<2>(&spread, panel, channel, width),
                     4 => interleave::<4>(&spread, panel, channel, width),
                     _ => interleave::<DEPTH_BLOCK>(&spread, panel, channel, width),
                 }
             }
         }
-        let constants = Constants::new(cpu, filter, 0..channels);
+        let params = ChannelParams::new(cpu, filter, 0..channels);
         Self {
             weights,
-            constants,
+            params,
             depth,
-            segments: size[0],
-            gives_sums: filter.rescale.is_empty(),
+            window_rows: size[0],
+            outputs_sums: filter.rescale.is_empty(),
         }
     }
 
-    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &mut Job) {
+    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &mut Job) {
         let (window, width) = (&stage.window, stage.output.width);
-        let Addresses { inputs, outputs } = &mut *job.addresses;
+        let Indirection { inputs, outputs } = &mut *job.indirection;
         inputs.clear();
         outputs.clear();
-        C::enter(
+        I::with_features(
             #[inline(always)]
             || {
-                for tap in 0..self.segments {
+                for tap in 0..self.window_rows {
                     let rows = job
                         .rows
                         .clone()
                         .map(|y| job.input.row_under(window, y, tap));
-                    list(
+                    push_addresses(
                         inputs,
                         rows,
                         width,
@@ -149,7 +153,7 @@ impl Conv {
                     );
                 }
                 let rows = job.rows.clone().map(|y| job.output.row(y));
-                list(
+                push_addresses(
                     outputs,
                     rows,
                     width,
@@ -158,8 +162,8 @@ impl Conv {
                 );
             },
         );
-        for (first, vectors) in panels(self.constants.bias.len(), C::LANES, C::WIDEST) {
-            C::run_panel(&Panel {
+        for (first, vectors) in panels(self.params.bias.len(), I::LANES, I::MAX_PANEL_VECTORS) {
+            I::run_panel(&Panel {
                 vectors,
                 first,
                 conv: self,
@@ -170,8 +174,16 @@ impl Conv {
     }
 }
 
-fn interleave<const GROUP: usize>(row: &[u8], panel: &mut [u8], channel: usize, width: usize) {
-    let slots = panel.as_chunks_mut::<GROUP>().0.chunks_exact_mut(width);
+fn interleave<const DEPTH_GROUP: usize>(
+    row: &[u8],
+    panel: &mut [u8],
+    channel: usize,
+    width: usize,
+) {
+    let slots = panel
+        .as_chunks_mut::<DEPTH_GROUP>()
+        .0
+        .chunks_exact_mut(width);
     for (slots, group) in slots.zip(row.as_chunks().0) {
         slots[channel] = *group;
     }
@@ -179,7 +191,7 @@ fn interleave<const GROUP: usize>(row: &[u8], panel: &mut [u8], channel: usize, 
 
 /// Appends the address of every pixel, then repeats the last so that a tile may overshoot.
 #[inline(always)]
-fn list<T: Copy>(
+fn push_addresses<T: Copy>(
     addresses: &mut Vec<T>,
     rows: impl Iterator<Item = T>,
     width: usize,
@@ -205,7 +217,7 @@ pub(crate) struct Panel<'a> {
 impl Panel<'_> {
     /// Works in tiles of `P` pixels and finishes in tiles of `REST`. `V` is `self.vectors`.
     #[inline(always)]
-    pub unsafe fn run<C: Core, const P: usize, const REST: usize, const V: usize>(&self) {
+    pub unsafe fn run<I: Isa, const P: usize, const REST: usize, const V: usize>(&self) {
         let pixels = self.outputs.len() - MAX_TILE;
         // The split that overshoots least.
         let splits = (0..=pixels / P).rev().take(REST).map(|tiles| tiles * P);
@@ -215,23 +227,23 @@ impl Panel<'_> {
         } else {
             splits.min_by_key(overshoot).unwrap_or(0)
         };
-        if self.conv.gives_sums {
-            return self.tiles::<C, P, V, true>(0, pixels);
+        if self.conv.outputs_sums {
+            return self.tiles::<I, P, V, true>(0, pixels);
         }
-        self.tiles::<C, P, V, false>(0, whole);
+        self.tiles::<I, P, V, false>(0, whole);
         if whole < pixels {
-            self.tiles::<C, REST, V, false>(whole, pixels);
+            self.tiles::<I, REST, V, false>(whole, pixels);
         }
     }
 
     #[inline(always)]
-    unsafe fn tiles<C: Core, const P: usize, const V: usize, const SUMS: bool>(
+    unsafe fn tiles<I: Isa, const P: usize, const V: usize, const SUMS: bool>(
         &self,
         start: usize,
         end: usize,
     ) {
         const { assert!(P <= MAX_TILE && (P * V).is_multiple_of(4)) };
-        C::enter(
+        I::with_features(
             #[inline(always)]
             move || {
                 let Self {
@@ -242,27 +254,27 @@ impl Panel<'_> {
                     ..
                 } = *self;
                 let Conv {
-                    depth, segments, ..
+                    depth, window_rows, ..
                 } = *conv;
                 let panel = conv
                     .weights
                     .as_ptr()
-                    .add(first * segments * depth)
+                    .add(first * window_rows * depth)
                     .cast::<i8>();
-                let (bias, rescale) = conv.constants.load::<C, V>(first);
+                let (bias, rescale) = conv.params.load::<I, V>(first);
                 let mut pixel = start;
                 while pixel < end {
                     let mut sums = [std::array::from_fn::<_, V, _>(|vector| bias[vector]); P];
                     let (mut rows, mut weights) = (inputs.as_ptr().add(pixel), panel);
-                    let mut left = segments;
+                    let mut left = window_rows;
                     loop {
-                        C::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
+                        I::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
                         left -= 1;
                         if left == 0 {
                             break;
                         }
                         (rows, weights) =
-                            (rows.add(outputs.len()), weights.add(depth * V * C::LANES));
+                            (rows.add(outputs.len()), weights.add(depth * V * I::LANES));
                     }
                     let to = outputs.as_ptr().add(pixel);
                     if SUMS {
@@ -273,7 +285,7 @@ impl Panel<'_> {
                                 .write_unaligned(sums);
                         }
                     } else {
-                        store_narrowed::<C, P, V>(&sums, &rescale, to, first);
+                        store_requantized::<I, P, V>(&sums, &rescale, to, first);
                     }
                     pixel += P;
                 }
@@ -282,19 +294,19 @@ impl Panel<'_> {
     }
 }
 
-/// Narrows four vectors at a time, which belong to several pixels when a panel is narrow.
+/// Requantizes four vectors at a time, which belong to several pixels when a panel is narrow.
 #[inline(always)]
-unsafe fn store_narrowed<C: Core, const P: usize, const V: usize>(
-    sums: &[[C::Vector; V]; P],
-    rescale: &C::Rescale,
+unsafe fn store_requantized<I: Isa, const P: usize, const V: usize>(
+    sums: &[[I::Vector; V]; P],
+    rescale: &I::Rescale,
     outputs: *const *mut u8,
     first: usize,
 ) {
-    let (pixels, bytes) = (4 / V, V * C::LANES);
+    let (pixels, bytes) = (4 / V, V * I::LANES);
     for (index, four) in sums.as_flattened().as_chunks().0.iter().enumerate() {
-        let narrowed = C::in_order(C::narrow(*four, rescale));
+        let requantized = I::deinterleave(I::requantize(*four, rescale));
         for part in 0..pixels {
-            let from = (&raw const narrowed).cast::<u8>().add(part * bytes);
+            let from = (&raw const requantized).cast::<u8>().add(part * bytes);
             copy_nonoverlapping(
                 from,
                 (*outputs.add(index * pixels + part)).add(first),

@@ -1,8 +1,8 @@
 //! Depthwise convolution: a fast 3×3, and a plain one for every other window.
 
-use super::conv::Constants;
+use super::conv::ChannelParams;
 use super::{Job, Stage};
-use crate::cpu::{CHANNEL_BLOCK, Core};
+use crate::cpu::{CHANNEL_BLOCK, Isa};
 use crate::{Cpu, Filter, Rescale, Window};
 
 /// The filter's weights by tap and then channel, in a window of `size`.
@@ -20,7 +20,7 @@ fn by_tap(filter: &Filter, size: [usize; 2], channels: usize) -> Vec<i8> {
 /// A window of at most 3×3 that moves one or two pixels at a time.
 pub(super) struct Depthwise3x3 {
     taps: Vec<i8>,
-    constants: Constants,
+    params: ChannelParams,
 }
 
 impl Depthwise3x3 {
@@ -37,14 +37,14 @@ impl Depthwise3x3 {
         }
         let bytes = 4 * cpu.lanes;
         let channels = filter.bias.len().next_multiple_of(bytes);
-        // The order that `Core::narrow` undoes.
+        // The order that `Isa::requantize` undoes.
         let order = (0..channels).map(|at| {
             let (vector, lane) = (at % bytes / cpu.lanes, at % cpu.lanes);
             at / bytes * bytes + lane / 4 * 16 + vector * 4 + lane % 4
         });
         let kernel = Self {
             taps: by_tap(filter, [3, 3], channels),
-            constants: Constants::new(cpu, filter, order),
+            params: ChannelParams::new(cpu, filter, order),
         };
         let after = [after[0] + 3 - size[0], after[1] + 3 - size[1]];
         Some((
@@ -57,18 +57,18 @@ impl Depthwise3x3 {
         ))
     }
 
-    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &Job) {
+    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &Job) {
         let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
-        for first in (0..channels).step_by(C::BYTES) {
-            let bytes = C::BYTES.min(channels - first);
+        for first in (0..channels).step_by(I::BYTES) {
+            let bytes = I::BYTES.min(channels - first);
             match stage.window.stride[1] {
-                1 => C::enter(
+                1 => I::with_features(
                     #[inline(always)]
-                    || self.slide::<C, 1>(stage, job, first, bytes),
+                    || self.slide::<I, 1>(stage, job, first, bytes),
                 ),
-                _ => C::enter(
+                _ => I::with_features(
                     #[inline(always)]
-                    || self.slide::<C, 2>(stage, job, first, bytes),
+                    || self.slide::<I, 2>(stage, job, first, bytes),
                 ),
             }
         }
@@ -76,25 +76,25 @@ impl Depthwise3x3 {
 
     /// One vector of channels. Columns stay in registers as the window moves, so each is read once.
     #[inline(always)]
-    unsafe fn slide<C: Core, const STRIDE: usize>(
+    unsafe fn slide<I: Isa, const STRIDE: usize>(
         &self,
         stage: &Stage,
         job: &Job,
         first: usize,
         bytes: usize,
     ) {
-        let (bias, rescale) = self.constants.load::<C, 4>(first);
+        let (bias, rescale) = self.params.load::<I, 4>(first);
         let tap = |index: usize| {
-            C::load(
+            I::load(
                 self.taps
                     .as_ptr()
-                    .add(index * self.constants.bias.len() + first),
+                    .add(index * self.params.bias.len() + first),
             )
         };
         let taps = [
-            C::column([tap(0), tap(3), tap(6)]),
-            C::column([tap(1), tap(4), tap(7)]),
-            C::column([tap(2), tap(5), tap(8)]),
+            I::column([tap(0), tap(3), tap(6)]),
+            I::column([tap(1), tap(4), tap(7)]),
+            I::column([tap(2), tap(5), tap(8)]),
         ];
         let (input, output) = (job.input.skip(first), job.output.skip(first));
         for y in job.rows.clone() {
@@ -104,10 +104,10 @@ impl Depthwise3x3 {
             // Macros, because a closure would not inherit the instruction set.
             macro_rules! next_column {
                 () => {{
-                    let column = C::column([
-                        C::load_part(rows[0].add(from), bytes),
-                        C::load_part(rows[1].add(from), bytes),
-                        C::load_part(rows[2].add(from), bytes),
+                    let column = I::column([
+                        I::load_part(rows[0].add(from), bytes),
+                        I::load_part(rows[1].add(from), bytes),
+                        I::load_part(rows[2].add(from), bytes),
                     ]);
                     from += input.pitch;
                     column
@@ -116,8 +116,8 @@ impl Depthwise3x3 {
             macro_rules! emit {
                 ($a:ident, $b:ident, $c:ident) => {
                     let mut sums = bias;
-                    C::add_window(&mut sums, [&$a, &$b, &$c], &taps);
-                    C::store_part(to, bytes, C::narrow(sums, &rescale));
+                    I::add_window(&mut sums, [&$a, &$b, &$c], &taps);
+                    I::store_part(to, bytes, I::requantize(sums, &rescale));
                     left -= 1;
                     if left == 0 {
                         break;
@@ -168,7 +168,7 @@ impl Depthwise {
     }
 
     #[inline(always)]
-    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &Job) {
+    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &Job) {
         let (window, channels) = (&stage.window, self.bias.len());
         let mut sums = self.bias.clone();
         for y in job.rows.clone() {
@@ -180,13 +180,13 @@ impl Depthwise {
                         row.add((x * window.stride[1] + tap % window.size[1]) * job.input.pitch);
                     let inputs = std::slice::from_raw_parts(from, channels);
                     for ((sum, &input), &weight) in sums.iter_mut().zip(inputs).zip(weights) {
-                        let product = i16::from((input ^ C::FLIP) as i8) * i16::from(weight);
+                        let product = i16::from((input ^ I::SIGN_FLIP) as i8) * i16::from(weight);
                         *sum = sum.wrapping_add(product.into());
                     }
                 }
                 let to = job.output.row(y).add(x * job.output.pitch);
                 for (channel, (&sum, rescale)) in sums.iter().zip(&self.rescale).enumerate() {
-                    *to.add(channel) = rescale.apply(sum) as u8 ^ C::FLIP;
+                    *to.add(channel) = rescale.apply(sum) as u8 ^ I::SIGN_FLIP;
                 }
             }
         }

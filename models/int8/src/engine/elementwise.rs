@@ -5,7 +5,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::{Job, Stage};
 use crate::Add;
-use crate::cpu::{CHANNEL_BLOCK, Core};
+use crate::cpu::{CHANNEL_BLOCK, Isa};
 
 /// Calls `work` with each output pixel's address in the input, the second input and the output.
 #[inline(always)]
@@ -28,15 +28,15 @@ fn each_pixel(stage: &Stage, job: &Job, mut work: impl FnMut(*const u8, *const u
     }
 }
 
-/// Copies, XORing with `flip`. Pixels need no room beyond their channels.
+/// Copies, XORing with `sign_flip`. Pixels need no room beyond their channels.
 #[inline(always)]
-pub(super) unsafe fn copy(stage: &Stage, job: &Job, flip: u8) {
+pub(super) unsafe fn copy(stage: &Stage, job: &Job, sign_flip: u8) {
     let run = |from: *const u8, to: *mut u8, bytes: usize| {
         for (to, from) in from_raw_parts_mut(to, bytes)
             .iter_mut()
             .zip(from_raw_parts(from, bytes))
         {
-            *to = from ^ flip;
+            *to = from ^ sign_flip;
         }
     };
     let channels = stage.output.channels;
@@ -60,10 +60,10 @@ pub(super) unsafe fn copy(stage: &Stage, job: &Job, flip: u8) {
 
 /// Lays each window out as one pixel, for inputs with too few channels to fill a vector.
 ///
-/// Copies whole blocks, so it reads and writes up to a [`CHANNEL_BLOCK`] too far. Both planes
+/// Copies whole blocks, so it reads and writes up to a [`CHANNEL_BLOCK`] too far. Both views
 /// must be rings, whose rows have that much to spare.
 #[inline(always)]
-pub(super) unsafe fn patches(stage: &Stage, job: &Job) {
+pub(super) unsafe fn im2col(stage: &Stage, job: &Job) {
     let (window, channels, pitch) = (&stage.window, stage.input.channels, job.input.pitch);
     let together = if pitch == channels { window.size[1] } else { 1 };
     let (step, width) = (window.stride[1] * pitch, stage.output.width);
@@ -85,20 +85,20 @@ pub(super) unsafe fn patches(stage: &Stage, job: &Job) {
 
 /// `low` and `high` hold whole channel blocks.
 #[inline(always)]
-pub(super) unsafe fn clamp<C: Core>(stage: &Stage, job: &Job, low: &[u8], high: &[u8]) {
+pub(super) unsafe fn clamp<I: Isa>(stage: &Stage, job: &Job, low: &[u8], high: &[u8]) {
     let (width, input, output) = (stage.output.width, job.input, job.output);
     for y in job.rows.clone() {
         let (from, to) = (input.row(y), output.row(y));
-        for first in (0..low.len()).step_by(C::BYTES) {
-            let bytes = C::BYTES.min(low.len() - first);
-            let low = C::load_part(low.as_ptr().add(first), bytes);
-            let high = C::load_part(high.as_ptr().add(first), bytes);
+        for first in (0..low.len()).step_by(I::BYTES) {
+            let bytes = I::BYTES.min(low.len() - first);
+            let low = I::load_part(low.as_ptr().add(first), bytes);
+            let high = I::load_part(high.as_ptr().add(first), bytes);
             for x in 0..width {
-                let value = C::load_part(from.add(x * input.pitch + first), bytes);
-                C::store_part(
+                let value = I::load_part(from.add(x * input.pitch + first), bytes);
+                I::store_part(
                     to.add(x * output.pitch + first),
                     bytes,
-                    C::min(C::max(value, low), high),
+                    I::min(I::max(value, low), high),
                 );
             }
         }
@@ -106,23 +106,23 @@ pub(super) unsafe fn clamp<C: Core>(stage: &Stage, job: &Job, low: &[u8], high: 
 }
 
 #[inline(always)]
-pub(super) unsafe fn max_pool<C: Core>(stage: &Stage, job: &Job) {
+pub(super) unsafe fn max_pool<I: Isa>(stage: &Stage, job: &Job) {
     let (window, input, output) = (stage.window, job.input, job.output);
     let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
     for y in job.rows.clone() {
         for tap in 0..window.size[0] {
             let (row, out_row) = (input.row_under(&window, y, tap), output.row(y));
-            for first in (0..channels).step_by(C::BYTES) {
-                let bytes = C::BYTES.min(channels - first);
+            for first in (0..channels).step_by(I::BYTES) {
+                let bytes = I::BYTES.min(channels - first);
                 for x in 0..stage.output.width {
                     let from = row.add(x * window.stride[1] * input.pitch + first);
                     let to = out_row.add(x * output.pitch + first);
-                    let mut largest = C::load_part(if tap == 0 { from } else { to }, bytes);
+                    let mut largest = I::load_part(if tap == 0 { from } else { to }, bytes);
                     for column in 0..window.size[1] {
                         largest =
-                            C::max(largest, C::load_part(from.add(column * input.pitch), bytes));
+                            I::max(largest, I::load_part(from.add(column * input.pitch), bytes));
                     }
-                    C::store_part(to, bytes, largest);
+                    I::store_part(to, bytes, largest);
                 }
             }
         }
@@ -161,7 +161,7 @@ impl AddBlock {
 }
 
 #[inline(always)]
-pub(super) unsafe fn add<C: Core>(stage: &Stage, job: &Job, blocks: &[AddBlock]) {
+pub(super) unsafe fn add<I: Isa>(stage: &Stage, job: &Job, blocks: &[AddBlock]) {
     type Bytes = [u8; CHANNEL_BLOCK];
     for (index, &block) in blocks.iter().enumerate() {
         each_pixel(
@@ -178,10 +178,10 @@ pub(super) unsafe fn add<C: Core>(stage: &Stage, job: &Job, blocks: &[AddBlock])
                         bias: block.bias[lane],
                     };
                     let sum = term.apply(
-                        (first[lane] ^ C::FLIP) as i8,
-                        (second[lane] ^ C::FLIP) as i8,
+                        (first[lane] ^ I::SIGN_FLIP) as i8,
+                        (second[lane] ^ I::SIGN_FLIP) as i8,
                     );
-                    sums[lane] = sum as u8 ^ C::FLIP;
+                    sums[lane] = sum as u8 ^ I::SIGN_FLIP;
                 }
                 to.cast::<Bytes>().add(index).write(sums);
             },

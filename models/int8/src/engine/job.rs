@@ -6,7 +6,7 @@ use crate::Window;
 
 /// Rows of pixels in memory: a whole tensor, or a ring that holds its latest rows.
 #[derive(Clone, Copy)]
-pub(super) struct Plane {
+pub(super) struct View {
     pub start: *mut u8,
     /// Bytes from one pixel to the next.
     pub pitch: usize,
@@ -17,7 +17,7 @@ pub(super) struct Plane {
     pub height: usize,
 }
 
-impl Plane {
+impl View {
     /// The start of row `y`, or of the padding if there is no such row.
     #[inline(always)]
     pub fn row(&self, y: usize) -> *mut u8 {
@@ -46,9 +46,9 @@ impl Plane {
     }
 }
 
-/// Addresses of pixels, kept between jobs for their allocations.
+/// Indirection buffers: the addresses of pixels. They are kept between jobs for their allocations.
 #[derive(Default)]
-pub(super) struct Addresses {
+pub(super) struct Indirection {
     pub inputs: Vec<*const u8>,
     pub outputs: Vec<*mut u8>,
 }
@@ -62,9 +62,9 @@ pub(super) struct Addresses {
 /// are this job's alone; and that each pixel has room for its channels rounded up to a
 /// [`crate::cpu::CHANNEL_BLOCK`], except where a kernel says that it needs less.
 pub(crate) struct Job<'a> {
-    pub(super) input: Plane,
-    pub(super) second: Plane,
-    pub(super) output: Plane,
+    pub(super) input: View,
+    pub(super) second: View,
+    pub(super) output: View,
     pub(super) rows: Range<usize>,
-    pub(super) addresses: &'a mut Addresses,
+    pub(super) indirection: &'a mut Indirection,
 }

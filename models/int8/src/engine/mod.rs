@@ -1,4 +1,4 @@
-//! Runs layers strip by strip, on any [`crate::cpu::Core`]. Knows nothing of tract.
+//! Runs layers strip by strip, on any [`crate::cpu::Isa`]. Knows nothing of tract.
 //!
 //! [`Chain`] is the safe way in: it checks every size, and the kernels below rely on it.
 
@@ -11,7 +11,7 @@ mod conv;
 mod depthwise;
 mod elementwise;
 mod job;
-mod pass;
+mod pipeline;
 mod stage;
 
 pub(crate) use chain::{Chain, Operand, Source, pitch};

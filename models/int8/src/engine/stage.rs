@@ -6,12 +6,12 @@ use super::conv::Conv;
 use super::depthwise::{Depthwise, Depthwise3x3};
 use super::elementwise::{self, AddBlock};
 use super::{Job, pitch};
-use crate::cpu::{CHANNEL_BLOCK, Core, DEPTH_BLOCK};
+use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa};
 use crate::{Cpu, Element, Filter, Layer, Shape, Window};
 
 enum Kernel {
-    Copy { flip: u8 },
-    Patches,
+    Copy { sign_flip: u8 },
+    Im2col,
     Conv(Conv),
     Depthwise3x3(Depthwise3x3),
     Depthwise(Depthwise),
@@ -48,7 +48,7 @@ impl Stage {
 
     /// Brings a whole tensor into a ring.
     pub(super) fn copy(shape: Shape) -> Self {
-        Self::new(Kernel::Copy { flip: 0 }, Window::POINT, shape, shape)
+        Self::new(Kernel::Copy { sign_flip: 0 }, Window::POINT, shape, shape)
     }
 
     pub(super) fn is_conv(&self) -> bool {
@@ -67,12 +67,12 @@ impl Stage {
         let mut stage = match layer {
             // Taking 128 from an unsigned byte flips its top bit.
             Layer::Center => plain(Kernel::Copy {
-                flip: 0x80 ^ cpu.flip,
+                sign_flip: 0x80 ^ cpu.sign_flip,
             }),
             Layer::Conv(filter) => return Self::push_conv(stages, cpu, filter, input, output),
             Layer::Clamp(bounds) => {
                 let side = |side: usize| {
-                    let mut bytes: Vec<u8> = bounds.iter().map(|b| cpu.stored(b[side])).collect();
+                    let mut bytes: Vec<u8> = bounds.iter().map(|b| cpu.encode(b[side])).collect();
                     bytes.resize(pitch(Element::Activation, bounds.len()), 0);
                     bytes
                 };
@@ -89,7 +89,7 @@ impl Stage {
             Layer::Dequantize(_) => bail!("dequantizing cannot be fused"),
         };
         if stage.window.is_padded() {
-            stage.padding = vec![cpu.stored(i8::MIN); input.channels];
+            stage.padding = vec![cpu.encode(i8::MIN); input.channels];
         }
         stage.follow(stages);
         Ok(())
@@ -108,7 +108,7 @@ impl Stage {
             padding: filter
                 .padding
                 .iter()
-                .map(|&value| cpu.stored(value))
+                .map(|&value| cpu.encode(value))
                 .collect(),
             ..Self::new(kernel, window, input, output)
         };
@@ -128,7 +128,7 @@ impl Stage {
             reading(Kernel::Conv(conv), window, output).follow(stages);
         } else {
             let patches = output.with_channels(window.taps() * input.channels);
-            reading(Kernel::Patches, window, patches).follow(stages);
+            reading(Kernel::Im2col, window, patches).follow(stages);
             let conv = Kernel::Conv(Conv::new(cpu, filter, [1, 1], 0));
             let mut stage = Self::new(conv, Window::POINT, patches, output);
             // A block copied too far must not reach the next pixel.
@@ -141,12 +141,12 @@ impl Stage {
     /// Joins `stages`, after a copy if it would be first but can only read a ring.
     fn follow(mut self, stages: &mut Vec<Self>) {
         let reads_across_pixels =
-            matches!(self.kernel, Kernel::Patches | Kernel::Conv(_)) && self.window.taps() > 1;
+            matches!(self.kernel, Kernel::Im2col | Kernel::Conv(_)) && self.window.taps() > 1;
         if stages.is_empty() && (self.window.is_padded() || reads_across_pixels) {
             stages.push(Self::copy(self.input));
         }
         if let (
-            Kernel::Patches,
+            Kernel::Im2col,
             Some(Self {
                 kernel: Kernel::Copy { .. },
                 ..
@@ -160,26 +160,28 @@ impl Stage {
 
     /// # Safety
     ///
-    /// `C` is the core that the stage was made for, and the contract of [`Job`] holds.
-    pub(crate) unsafe fn run<C: Core>(&self, job: &mut Job) {
-        macro_rules! enter {
+    /// `I` is the core that the stage was made for, and the contract of [`Job`] holds.
+    pub(crate) unsafe fn run<I: Isa>(&self, job: &mut Job) {
+        macro_rules! with_features {
             ($work:expr) => {
-                C::enter(
+                I::with_features(
                     #[inline(always)]
                     || $work,
                 )
             };
         }
         match &self.kernel {
-            Kernel::Conv(conv) => conv.run::<C>(self, job),
-            Kernel::Depthwise3x3(depthwise) => depthwise.run::<C>(self, job),
-            Kernel::Depthwise(depthwise) => enter!(depthwise.run::<C>(self, job)),
-            Kernel::Copy { flip } => enter!(elementwise::copy(self, job, *flip)),
-            Kernel::Patches => enter!(elementwise::patches(self, job)),
-            Kernel::Clamp { low, high } => enter!(elementwise::clamp::<C>(self, job, low, high)),
-            Kernel::MaxPool => enter!(elementwise::max_pool::<C>(self, job)),
-            Kernel::Add(blocks) => enter!(elementwise::add::<C>(self, job, blocks)),
-            Kernel::Concat => enter!(elementwise::concat(self, job)),
+            Kernel::Conv(conv) => conv.run::<I>(self, job),
+            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(self, job),
+            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(self, job)),
+            Kernel::Copy { sign_flip } => with_features!(elementwise::copy(self, job, *sign_flip)),
+            Kernel::Im2col => with_features!(elementwise::im2col(self, job)),
+            Kernel::Clamp { low, high } => {
+                with_features!(elementwise::clamp::<I>(self, job, low, high))
+            }
+            Kernel::MaxPool => with_features!(elementwise::max_pool::<I>(self, job)),
+            Kernel::Add(blocks) => with_features!(elementwise::add::<I>(self, job, blocks)),
+            Kernel::Concat => with_features!(elementwise::concat(self, job)),
         }
     }
 }

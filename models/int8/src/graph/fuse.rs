@@ -4,14 +4,14 @@ use tract_core::internal::*;
 use tract_core::ops::konst::Const;
 
 use super::LayerOp;
-use super::fused::{FusedOp, Shared, Work};
+use super::fused::{FusedOp, Operation, Shared};
 use super::layer_op::operand_of;
 use crate::cpu::CHANNEL_BLOCK;
 use crate::engine::{Chain, Operand, pitch};
 use crate::{Cpu, Layer};
 
 /// Layers that become one operator.
-struct Run<'a> {
+struct Group<'a> {
     layers: Vec<&'a Layer>,
     inputs: Vec<OutletId>,
     output: OutletId,
@@ -23,12 +23,12 @@ fn is_full_conv(layer: &Layer) -> bool {
     matches!(layer, Layer::Conv(filter) if !filter.depthwise)
 }
 
-impl Run<'_> {
+impl Group<'_> {
     /// Whether to go on to `layer`, which would leave `height` rows.
     ///
-    /// Every window after a convolution makes threads repeat some of that convolution, so a run
+    /// Every window after a convolution makes threads repeat some of that convolution, so a group
     /// ends at the first narrow tensor after one: the end of an inverted residual or a dense layer.
-    fn welcomes(&self, layer: &Layer, height: usize) -> bool {
+    fn can_fuse(&self, layer: &Layer, height: usize) -> bool {
         let mut after_conv = self
             .layers
             .iter()
@@ -54,8 +54,8 @@ impl Run<'_> {
 
 struct Planner<'a> {
     model: &'a TypedModel,
-    /// Each run, under the node of its output.
-    runs: HashMap<usize, Run<'a>>,
+    /// Each group, under the node of its output.
+    groups: HashMap<usize, Group<'a>>,
 }
 
 impl<'a> Planner<'a> {
@@ -69,8 +69,8 @@ impl<'a> Planner<'a> {
 
     /// Whether `added` is made from `kept` alone, and nothing else needs either: a dense layer.
     fn can_append(&self, kept: OutletId, added: OutletId) -> TractResult<bool> {
-        let grows = |run: &Run| run.inputs == [kept] && !run.appends;
-        Ok(self.runs.get(&added.node).is_some_and(grows)
+        let grows = |group: &Group| group.inputs == [kept] && !group.appends;
+        Ok(self.groups.get(&added.node).is_some_and(grows)
             && (self.readers(kept), self.readers(added)) == (2, 1)
             && self.operand(kept)?.1.channels.is_multiple_of(CHANNEL_BLOCK))
     }
@@ -80,13 +80,13 @@ impl<'a> Planner<'a> {
         let source = if *layer == Layer::Center {
             self.model.inputs.contains(&input)
         } else {
-            self.runs.contains_key(&input.node)
+            self.groups.contains_key(&input.node)
         };
         ensure!(
             source
                 && node.inputs[1..]
                     .iter()
-                    .all(|second| self.runs.contains_key(&second.node)),
+                    .all(|second| self.groups.contains_key(&second.node)),
             "int8 layer {} reads a tensor that no int8 layer made",
             node.name
         );
@@ -94,29 +94,29 @@ impl<'a> Planner<'a> {
         let appends = *layer == Layer::Concat && self.can_append(input, node.inputs[1])?;
         let joins = self.readers(input) == 1
             && self
-                .runs
+                .groups
                 .get(&input.node)
-                .is_some_and(|run| run.welcomes(layer, height));
+                .is_some_and(|group| group.can_fuse(layer, height));
         let earlier = if appends { node.inputs[1] } else { input };
-        let mut run = (appends || joins)
-            .then(|| self.runs.remove(&earlier.node))
+        let mut group = (appends || joins)
+            .then(|| self.groups.remove(&earlier.node))
             .flatten()
-            .unwrap_or(Run {
+            .unwrap_or(Group {
                 layers: Vec::new(),
                 inputs: vec![input],
                 output,
                 appends,
             });
         if !appends {
-            run.layers.push(layer);
-            run.inputs.extend(&node.inputs[1..]);
+            group.layers.push(layer);
+            group.inputs.extend(&node.inputs[1..]);
         }
-        self.runs.insert(
+        self.groups.insert(
             node.id,
-            Run {
+            Group {
                 output,
                 appends,
-                ..run
+                ..group
             },
         );
         Ok(())
@@ -124,36 +124,36 @@ impl<'a> Planner<'a> {
 
     /// The pitch of a tensor, with room for all that will be appended to it.
     fn final_pitch(&self, mut outlet: OutletId) -> TractResult<usize> {
-        while let Some(run) = self
-            .runs
+        while let Some(group) = self
+            .groups
             .values()
-            .find(|run| run.appends && run.inputs[0] == outlet)
+            .find(|group| group.appends && group.inputs[0] == outlet)
         {
-            outlet = run.output;
+            outlet = group.output;
         }
         let (element, shape) = self.operand(outlet)?;
         Ok(pitch(element, shape.channels))
     }
 
-    fn pack(&self, run: &Run, cpu: Cpu) -> TractResult<Work> {
-        let input = self.operand(run.inputs[0])?;
-        if let [Layer::Dequantize(lines)] = run.layers[..] {
-            return Ok(Work::Dequantize {
-                lines: lines.clone(),
+    fn pack(&self, group: &Group, cpu: Cpu) -> TractResult<Operation> {
+        let input = self.operand(group.inputs[0])?;
+        if let [Layer::Dequantize(affine)] = group.layers[..] {
+            return Ok(Operation::Dequantize {
+                affine: affine.clone(),
                 input,
-                flip: cpu.flip,
+                sign_flip: cpu.sign_flip,
             });
         }
-        let second = run
+        let second = group
             .inputs
             .get(1)
             .map(|&second| self.operand(second))
             .transpose()?;
-        let chain = Chain::new(cpu, &run.layers, input, second)?;
-        Ok(if run.appends {
-            Work::Append(chain)
+        let chain = Chain::new(cpu, &group.layers, input, second)?;
+        Ok(if group.appends {
+            Operation::Append(chain)
         } else {
-            Work::Chain(chain, self.final_pitch(run.output)?)
+            Operation::Chain(chain, self.final_pitch(group.output)?)
         })
     }
 }
@@ -165,40 +165,43 @@ fn layer_of(node: &TypedNode) -> Option<&Layer> {
 /// The same graph with its layers fused and their weights packed. Other operators are kept.
 pub(super) fn fuse(model: &TypedModel, cpu: Cpu, shared: &Arc<Shared>) -> TractResult<TypedModel> {
     // Only dequantized tensors keep the layout that the stored graph declares.
-    let is_private = |outlet: &OutletId| {
+    let is_int8 = |outlet: &OutletId| {
         layer_of(model.node(outlet.node))
             .is_some_and(|layer| !matches!(layer, Layer::Dequantize(_)))
     };
     ensure!(
-        !model.outputs.iter().any(is_private),
+        !model.outputs.iter().any(is_int8),
         "an output is not dequantized"
     );
     let order = model.eval_order()?;
     let mut planner = Planner {
         model,
-        runs: HashMap::new(),
+        groups: HashMap::new(),
     };
     for node in order.iter().map(|&id| model.node(id)) {
         match layer_of(node) {
             Some(layer) => planner.add(node, layer)?,
             None => ensure!(
-                !node.inputs.iter().any(is_private),
+                !node.inputs.iter().any(is_int8),
                 "{} reads int8 values",
                 node.name
             ),
         }
     }
     // Not on rayon: a caller that loads under a lock could be handed a task that wants that lock.
-    let pack = |(&id, run)| {
+    let pack = |(&id, group)| {
         Ok((
             id,
             planner
-                .pack(run, cpu)
+                .pack(group, cpu)
                 .with_context(|| model.node(id).name.clone())?,
         ))
     };
-    let mut packed: HashMap<usize, Work> =
-        planner.runs.iter().map(pack).collect::<TractResult<_>>()?;
+    let mut packed: HashMap<usize, Operation> = planner
+        .groups
+        .iter()
+        .map(pack)
+        .collect::<TractResult<_>>()?;
 
     let mut fused = TypedModel::default();
     let mut outlets = HashMap::new();
@@ -211,15 +214,15 @@ pub(super) fn fuse(model: &TypedModel, cpu: Cpu, shared: &Arc<Shared>) -> TractR
         };
         let made = if model.inputs.contains(&node.id.into()) {
             tvec![fused.add_source(&node.name, node.outputs[0].fact.clone())?]
-        } else if let Some(work) = packed.remove(&node.id) {
-            let run = &planner.runs[&node.id];
-            let label = format!("{:?}", run.layers);
+        } else if let Some(operation) = packed.remove(&node.id) {
+            let group = &planner.groups[&node.id];
+            let label = format!("{:?}", group.layers);
             let op = FusedOp {
                 label,
-                work: Arc::new(work),
+                operation: Arc::new(operation),
                 shared: shared.clone(),
             };
-            fused.wire_node(&node.name, op, &mapped(&run.inputs))?
+            fused.wire_node(&node.name, op, &mapped(&group.inputs))?
         } else if let Some(constant) = node.op_as::<Const>() {
             tvec![fused.add_const(&node.name, constant.val().clone())?]
         } else if layer_of(node).is_none() {

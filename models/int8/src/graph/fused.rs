@@ -15,50 +15,50 @@ use crate::{Element, Shape};
 #[derive(Default)]
 pub(super) struct Shared {
     /// Tensors that earlier runs have finished with, so that a photograph allocates none.
-    spare: Mutex<Vec<Tensor>>,
+    pool: Mutex<Vec<Tensor>>,
     /// Runs under way. They divide the threads among them.
     pub running: AtomicUsize,
 }
 
 impl Shared {
-    pub fn spare(&self) -> MutexGuard<'_, Vec<Tensor>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn pool(&self) -> MutexGuard<'_, Vec<Tensor>> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A tensor of bytes, holding whatever it held before.
     pub fn take(&self, shape: &[usize]) -> TractResult<Tensor> {
-        let mut spare = self.spare();
-        match spare.iter().rposition(|tensor| tensor.shape() == shape) {
-            Some(index) => Ok(spare.remove(index)),
+        let mut pool = self.pool();
+        match pool.iter().rposition(|tensor| tensor.shape() == shape) {
+            Some(index) => Ok(pool.remove(index)),
             None => {
-                drop(spare);
+                drop(pool);
                 Tensor::zero_aligned::<u8>(shape, 64)
             }
         }
     }
 
-    fn give_back(&self, values: impl IntoIterator<Item = TValue>) {
+    fn recycle(&self, values: impl IntoIterator<Item = TValue>) {
         let unshared = values.into_iter().filter(TValue::is_exclusive);
-        self.spare().extend(unshared.map(TValue::into_tensor));
+        self.pool().extend(unshared.map(TValue::into_tensor));
     }
 }
 
-pub(super) enum Work {
+pub(super) enum Operation {
     /// Into a tensor of its own, with this pitch.
     Chain(Chain, usize),
     /// Into the spare channels of its input: a concatenation that copies nothing.
     Append(Chain),
     Dequantize {
-        lines: Vec<[f32; 2]>,
+        affine: Vec<[f32; 2]>,
         input: Operand,
-        flip: u8,
+        sign_flip: u8,
     },
 }
 
 #[derive(Clone)]
 pub(super) struct FusedOp {
     pub label: String,
-    pub work: Arc<Work>,
+    pub operation: Arc<Operation>,
     pub shared: Arc<Shared>,
 }
 
@@ -70,7 +70,7 @@ impl fmt::Debug for FusedOp {
 
 impl PartialEq for FusedOp {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.work, &other.work)
+        Arc::ptr_eq(&self.operation, &other.operation)
     }
 }
 
@@ -90,29 +90,31 @@ impl EvalOp for FusedOp {
     fn eval(&self, _: &EvalContext, mut inputs: TVec<TValue>) -> TractResult<TVec<TValue>> {
         let running = self.shared.running.load(Ordering::Relaxed).max(1);
         let bands = rayon::current_num_threads().div_ceil(running);
-        let output = match &*self.work {
-            Work::Chain(chain, pitch) => {
+        let output = match &*self.operation {
+            Operation::Chain(chain, pitch) => {
                 let Shape { height, width, .. } = chain.output.1;
                 let mut output = self.shared.take(&[height, width, *pitch])?;
                 let second = inputs.get(1).map(|second| second.as_bytes());
                 chain.run(
-                    Source::Apart(inputs[0].as_bytes()),
+                    Source::Separate(inputs[0].as_bytes()),
                     second,
                     output.as_bytes_mut(),
                     bands,
                 )?;
                 output
             }
-            Work::Append(chain) => {
+            Operation::Append(chain) => {
                 let mut output = inputs.remove(0).into_tensor();
-                chain.run(Source::Output, None, output.as_bytes_mut(), bands)?;
+                chain.run(Source::InPlace, None, output.as_bytes_mut(), bands)?;
                 output
             }
-            Work::Dequantize { lines, input, flip } => {
-                dequantize(lines, *input, inputs[0].as_bytes(), *flip)?
-            }
+            Operation::Dequantize {
+                affine,
+                input,
+                sign_flip,
+            } => dequantize(affine, *input, inputs[0].as_bytes(), *sign_flip)?,
         };
-        self.shared.give_back(inputs);
+        self.shared.recycle(inputs);
         Ok(tvec![output.into()])
     }
 }
@@ -121,11 +123,12 @@ impl TypedOp for FusedOp {
     as_op!();
 
     fn output_facts(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TypedFact>> {
-        Ok(tvec![match &*self.work {
-            Work::Chain(chain, pitch) =>
+        Ok(tvec![match &*self.operation {
+            Operation::Chain(chain, pitch) =>
                 u8::fact([chain.output.1.height, chain.output.1.width, *pitch]),
-            Work::Append(_) => inputs[0].without_value(),
-            Work::Dequantize { input, .. } => super::layer_op::fact_of((Element::Real, input.1)),
+            Operation::Append(_) => inputs[0].without_value(),
+            Operation::Dequantize { input, .. } =>
+                super::layer_op::fact_of((Element::Float, input.1)),
         }])
     }
 }

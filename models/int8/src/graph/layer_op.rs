@@ -57,45 +57,45 @@ pub(super) fn fact_of(
         Element::Pixel => u8::fact([1, height, width, channels]),
         Element::Activation => i8::fact([1, height, width, channels]),
         Element::Sum => i32::fact([1, height, width, channels]),
-        Element::Real => f32::fact([1, channels, height, width]),
+        Element::Float => f32::fact([1, channels, height, width]),
     }
 }
 
 /// Bytes of values in a pixel, and what they are XORed with while `cpu` holds them.
-fn stored_form(cpu: Cpu, (element, shape): Operand) -> (usize, u8) {
+fn encoding(cpu: Cpu, (element, shape): Operand) -> (usize, u8) {
     match element {
         Element::Pixel => (shape.channels, 0),
-        Element::Activation => (shape.channels, cpu.flip),
-        Element::Sum | Element::Real => (4 * shape.channels, 0),
+        Element::Activation => (shape.channels, cpu.sign_flip),
+        Element::Sum | Element::Float => (4 * shape.channels, 0),
     }
 }
 
 /// Copies between a plain tensor and one laid out for the kernels, in either direction.
 fn convert(cpu: Cpu, operand: Operand, from: &[u8], to: &mut [u8]) {
-    let ((bytes, flip), pixels) = (stored_form(cpu, operand), operand.1.pixels());
+    let ((bytes, sign_flip), pixels) = (encoding(cpu, operand), operand.1.pixels());
     let from = from.chunks_exact(from.len() / pixels);
     for (to, from) in to.chunks_exact_mut(to.len() / pixels).zip(from) {
         to[..bytes]
             .iter_mut()
             .zip(from)
-            .for_each(|(to, from)| *to = from ^ flip);
+            .for_each(|(to, from)| *to = from ^ sign_flip);
     }
 }
 
-/// [`Layer::Dequantize`] of a tensor whose activations are XORed with `flip`.
+/// [`Layer::Dequantize`] of a tensor whose activations are XORed with `sign_flip`.
 pub(super) fn dequantize(
-    lines: &[[f32; 2]],
+    affine: &[[f32; 2]],
     (element, shape): Operand,
     bytes: &[u8],
-    flip: u8,
+    sign_flip: u8,
 ) -> TractResult<Tensor> {
     let pixels = bytes.chunks_exact(bytes.len() / shape.pixels());
-    let mut values = Vec::with_capacity(shape.pixels() * lines.len());
-    for (channel, [scale, offset]) in lines.iter().enumerate() {
+    let mut values = Vec::with_capacity(shape.pixels() * affine.len());
+    for (channel, [scale, offset]) in affine.iter().enumerate() {
         values.extend(pixels.clone().map(|pixel| {
             let code = match element {
                 Element::Sum => i32::from_ne_bytes(pixel.as_chunks().0[channel]),
-                _ => ((pixel[channel] ^ flip) as i8).into(),
+                _ => ((pixel[channel] ^ sign_flip) as i8).into(),
             };
             code as f32 * scale + offset
         }));
@@ -120,9 +120,9 @@ impl EvalOp for LayerOp {
             .map(|input| operand(input.datum_type(), Some(input.shape())));
         let operands = operands.collect::<TractResult<Vec<_>>>()?;
         let output = self.0.output(&operands)?;
-        if let Layer::Dequantize(lines) = &*self.0 {
+        if let Layer::Dequantize(affine) = &*self.0 {
             return Ok(tvec![
-                dequantize(lines, operands[0], inputs[0].as_bytes(), 0)?.into()
+                dequantize(affine, operands[0], inputs[0].as_bytes(), 0)?.into()
             ]);
         }
 
@@ -136,7 +136,7 @@ impl EvalOp for LayerOp {
         let mut result = blank(output);
         let chain = Chain::new(cpu, &[&self.0], operands[0], operands.get(1).copied())?;
         chain.run(
-            Source::Apart(&stored[0]),
+            Source::Separate(&stored[0]),
             stored.get(1).map(Vec::as_slice),
             &mut result,
             1,

@@ -69,13 +69,13 @@ impl Network {
 
     /// The graph's outputs, in order, for an image given row by row, channels last.
     pub fn run(&self, pixels: &[u8]) -> TractResult<Vec<Tensor>> {
-        self.run_watched(pixels, |_, _| {})
+        self.run_observed(pixels, |_, _| {})
     }
 
     /// Runs once and says how long each operator took.
     pub fn profile(&self, pixels: &[u8]) -> TractResult<Vec<(String, Duration)>> {
         let mut times = Vec::new();
-        self.run_watched(pixels, |node, time| {
+        self.run_observed(pixels, |node, time| {
             times.push((node.op.name().into_owned(), time))
         })?;
         Ok(times)
@@ -83,18 +83,18 @@ impl Network {
 
     /// Where the tensors kept for the next run are.
     #[cfg(test)]
-    pub(crate) fn spare_addresses(&self) -> std::collections::BTreeSet<*const u8> {
+    pub(crate) fn pooled_addresses(&self) -> std::collections::BTreeSet<*const u8> {
         self.shared
-            .spare()
+            .pool()
             .iter()
             .map(|tensor| tensor.as_bytes().as_ptr())
             .collect()
     }
 
-    fn run_watched(
+    fn run_observed(
         &self,
         pixels: &[u8],
-        mut watch: impl FnMut(&TypedNode, Duration) + Send,
+        mut observe: impl FnMut(&TypedNode, Duration) + Send,
     ) -> TractResult<Vec<Tensor>> {
         let Shape {
             height,
@@ -114,7 +114,7 @@ impl Network {
                 |context, state, node, inputs| {
                     let start = Instant::now();
                     let outputs = tract_core::plan::eval(context, state, node, inputs);
-                    watch(node, start.elapsed());
+                    observe(node, start.elapsed());
                     outputs
                 },
             )?;

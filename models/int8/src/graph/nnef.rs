@@ -108,7 +108,7 @@ fn tensors_of(layer: &Layer) -> TractResult<Vec<(&'static str, Tensor)>> {
                 ("bias", tensor1(&bias)),
             ]);
         }
-        Layer::Dequantize(lines) => tensors.push(("lines", table(lines)?)),
+        Layer::Dequantize(affine) => tensors.push(("lines", table(affine)?)),
     }
     Ok(tensors)
 }

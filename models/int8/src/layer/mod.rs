@@ -24,7 +24,7 @@ pub enum Element {
     /// The 32-bit sums of a convolution.
     Sum,
     /// `f32`, channels first, for tract's own operators.
-    Real,
+    Float,
 }
 
 /// One channel of a weighted sum of two tensors, in units of 2^-[`Add::SHIFT`].
@@ -99,7 +99,7 @@ impl Layer {
 
     /// What the layer makes of these inputs, or why it cannot take them.
     pub fn output(&self, inputs: &[(Element, Shape)]) -> Result<(Element, Shape)> {
-        use Element::{Activation, Pixel, Real, Sum};
+        use Element::{Activation, Float, Pixel, Sum};
         inputs.iter().try_for_each(|(_, shape)| shape.check())?;
         let output = match (self, inputs) {
             (Self::Center, &[(Pixel, input)]) => (Activation, input),
@@ -132,10 +132,10 @@ impl Layer {
                     first.with_channels(first.channels + second.channels),
                 )
             }
-            (Self::Dequantize(lines), &[(Activation | Sum, input)])
-                if lines.len() == input.channels =>
+            (Self::Dequantize(affine), &[(Activation | Sum, input)])
+                if affine.len() == input.channels =>
             {
-                (Real, input)
+                (Float, input)
             }
             _ => bail!("this {} layer cannot take {inputs:?}", self.name()),
         };

@@ -10,13 +10,13 @@ use crate::{Cpu, Element, Filter, Layer, Rescale, Shape, Window};
 /// What fills the bytes between pixels, which must never matter.
 const JUNK: u8 = 0xa5;
 
-fn stored(cpu: Cpu, tensor: &Values) -> Vec<u8> {
+fn encoded(cpu: Cpu, tensor: &Values) -> Vec<u8> {
     let (element, shape) = tensor.operand;
     let pixel = |values: &[i32]| {
         let bytes = values.iter().flat_map(|&value| match element {
             Element::Pixel => vec![value as u8],
-            Element::Activation => vec![cpu.stored(value as i8)],
-            Element::Sum | Element::Real => value.to_ne_bytes().to_vec(),
+            Element::Activation => vec![cpu.encode(value as i8)],
+            Element::Sum | Element::Float => value.to_ne_bytes().to_vec(),
         });
         bytes
             .chain(std::iter::repeat(JUNK))
@@ -50,13 +50,13 @@ fn check(
         .unwrap();
         let chain = chain.with_strip(random.size(1..=shape.height));
         let (second, expected) = (
-            second.map(|second| stored(cpu, second)),
-            stored(cpu, expected),
+            second.map(|second| encoded(cpu, second)),
+            encoded(cpu, expected),
         );
         let mut output = vec![JUNK; expected.len()];
         chain
             .run(
-                Source::Apart(&stored(cpu, input)),
+                Source::Separate(&encoded(cpu, input)),
                 second.as_deref(),
                 &mut output,
                 random.size(1..=4),
@@ -172,18 +172,18 @@ fn tensors_that_are_too_short_are_refused() {
     let chain = Chain::new(Cpu::best(), &[&layer], input.operand, None).unwrap();
     assert!(
         chain
-            .run(Source::Apart(&[0; 32]), None, &mut [0; 16], 1)
+            .run(Source::Separate(&[0; 32]), None, &mut [0; 16], 1)
             .is_ok()
     );
     assert!(
         chain
-            .run(Source::Apart(&[0; 31]), None, &mut [0; 16], 1)
+            .run(Source::Separate(&[0; 31]), None, &mut [0; 16], 1)
             .is_err()
     );
     assert!(
         chain
-            .run(Source::Apart(&[0; 32]), None, &mut [0; 15], 1)
+            .run(Source::Separate(&[0; 32]), None, &mut [0; 15], 1)
             .is_err()
     );
-    assert!(chain.run(Source::Output, None, &mut [0; 47], 1).is_err());
+    assert!(chain.run(Source::InPlace, None, &mut [0; 47], 1).is_err());
 }

@@ -85,12 +85,12 @@ impl Example {
     fn dense_layer(&mut self, input: usize, growth: usize) -> usize {
         let clamp = self.random.clamp(self.shape(input).channels);
         let clamped = self.wire(clamp, &[input]);
-        let narrowed = self.conv(clamped, Some(24), Window::POINT);
-        let grown = self.conv(narrowed, Some(growth), SAME);
+        let bottleneck = self.conv(clamped, Some(24), Window::POINT);
+        let grown = self.conv(bottleneck, Some(growth), SAME);
         self.wire(Layer::Concat, &[input, grown])
     }
 
-    fn give_out(&mut self, node: usize) {
+    fn add_output(&mut self, node: usize) {
         let out = self.wire(
             Layer::Dequantize(vec![[0.5, 3.0]; self.shape(node).channels]),
             &[node],
@@ -129,7 +129,7 @@ impl Example {
         let residual = example.inverted_residual(2);
         let first = example.dense_layer(residual, 16);
         let second = example.dense_layer(first, 16);
-        example.give_out(second);
+        example.add_output(second);
         example
     }
 }
@@ -154,10 +154,10 @@ proptest! {
         }
         let head = example.random.filter(example.shape(last).channels, Some(3), Window::POINT);
         let sums = example.wire(Layer::Conv(Filter { rescale: Vec::new(), ..head }), &[last]);
-        example.give_out(sums);
+        example.add_output(sums);
         // A second reader anywhere must keep that tensor from being fused away or grown.
         let tapped = example.random.size(1..=last);
-        example.give_out(tapped);
+        example.add_output(tapped);
 
         let (pixels, expected, tar) = (example.pixels(), example.expected(), write(&example.model).unwrap());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -227,11 +227,11 @@ fn later_runs_reuse_the_tensors_of_the_first() {
     let example = Example::typical();
     let network = Network::load(&write(&example.model).unwrap()).unwrap();
     network.run(&example.pixels()).unwrap();
-    let first = network.spare_addresses();
+    let first = network.pooled_addresses();
     // The image, the stem's output, and one buffer for the whole dense block.
     assert_eq!(first.len(), 3);
     network.run(&example.pixels()).unwrap();
-    assert_eq!(network.spare_addresses(), first);
+    assert_eq!(network.pooled_addresses(), first);
 }
 
 #[test]

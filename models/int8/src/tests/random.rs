@@ -11,14 +11,14 @@ use crate::{Add, Element, Filter, HEADROOM, Layer, Rescale, Shape, Window};
 pub struct Random {
     rng: Rng,
     /// One value in this many is at an end of its range.
-    calm: u8,
+    extreme_odds: u8,
 }
 
 impl Random {
     pub fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         Self {
-            calm: [1, 4, 40, 40][rng.usize(..4)],
+            extreme_odds: [1, 4, 40, 40][rng.usize(..4)],
             rng,
         }
     }
@@ -28,7 +28,7 @@ impl Random {
     }
 
     fn value(&mut self, usual: RangeInclusive<i32>, ends: [i32; 2]) -> i32 {
-        if self.rng.u8(..self.calm) == 0 {
+        if self.rng.u8(..self.extreme_odds) == 0 {
             ends[self.size(0..=1)]
         } else {
             self.rng.i32(usual)
@@ -99,7 +99,7 @@ impl Random {
         // About what brings a typical sum into range.
         let shift = depth.ilog2() as i32 / 2;
         // Extreme parameters give constant channels, which would hide a wrong sum.
-        let calm = std::mem::replace(&mut self.calm, 30);
+        let extreme_odds = std::mem::replace(&mut self.extreme_odds, 30);
         let bias = self.each(outputs, |random| {
             random.value(-4000..=4000, [i32::MIN, i32::MAX])
         });
@@ -107,7 +107,7 @@ impl Random {
             shift: random.value(shift..=shift + 1, [0, 31]) as u8,
             multiplier: random.value(128..=511, [0, i16::MAX.into()]) as i16,
         });
-        self.calm = calm;
+        self.extreme_odds = extreme_odds;
         let padding = self.each(if window.is_padded() { inputs } else { 0 }, Self::byte);
         Filter {
             depthwise,

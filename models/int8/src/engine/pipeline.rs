@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::aligned::{Aligned, LINE};
-use super::job::{Addresses, Plane};
+use super::job::{Indirection, View};
 use super::{Job, Stage};
 use crate::cpu::CHANNEL_BLOCK;
 use crate::layer::MAX_ELEMENTS;
@@ -28,22 +28,22 @@ const STRIP_BYTES: u64 = if cfg!(target_arch = "x86_64") {
 const MIN_STRIP_PIXELS: usize = 48;
 
 thread_local! {
-    static SCRATCH: RefCell<(Aligned, Addresses)> = RefCell::default();
+    static SCRATCH: RefCell<(Aligned, Indirection)> = RefCell::default();
 }
 
-/// The whole tensors of one pass, which threads share.
+/// The whole tensors of one pipeline, which threads share.
 #[derive(Clone, Copy)]
-pub(super) struct Planes {
-    pub input: Plane,
-    pub second: Plane,
-    pub output: Plane,
+pub(super) struct Views {
+    pub input: View,
+    pub second: View,
+    pub output: View,
 }
 
 // SAFETY: threads write disjoint rows of `output`, in channels that no thread reads.
-unsafe impl Sync for Planes {}
+unsafe impl Sync for Views {}
 
 /// Stages from one whole tensor to the next.
-pub(super) struct Pass {
+pub(super) struct Pipeline {
     cpu: Cpu,
     stages: Vec<Arc<Stage>>,
     output: Shape,
@@ -51,26 +51,26 @@ pub(super) struct Pass {
     pub strip: usize,
 }
 
-impl Pass {
+impl Pipeline {
     pub fn new(cpu: Cpu, stages: Vec<Arc<Stage>>) -> Result<Self> {
         let output = stages[stages.len() - 1].output;
-        let mut pass = Self {
+        let mut pipeline = Self {
             cpu,
             stages,
             output,
             strip: 1,
         };
         let fitting =
-            (1..=output.height).take_while(|&rows| pass.scratch_bytes(rows) <= STRIP_BYTES);
-        pass.strip = fitting
+            (1..=output.height).take_while(|&rows| pipeline.scratch_bytes(rows) <= STRIP_BYTES);
+        pipeline.strip = fitting
             .count()
             .max(MIN_STRIP_PIXELS.div_ceil(output.width))
             .min(output.height);
         ensure!(
-            pass.scratch_bytes(pass.strip) <= MAX_ELEMENTS,
+            pipeline.scratch_bytes(pipeline.strip) <= MAX_ELEMENTS,
             "the layers are too large"
         );
-        Ok(pass)
+        Ok(pipeline)
     }
 
     /// From the last ring to the first: the stage it feeds, its rows, and the bytes in a row.
@@ -93,13 +93,13 @@ impl Pass {
 
     /// # Safety
     ///
-    /// The planes hold whole tensors of the stages' shapes, with the room that a [`Job`] needs.
-    pub unsafe fn run(&self, planes: &Planes, bands: usize) {
+    /// The views hold whole tensors of the stages' shapes, with the room that a [`Job`] needs.
+    pub unsafe fn run(&self, views: &Views, bands: usize) {
         let height = self.output.height;
         let bands = bands.clamp(1, height);
         let band = |index: usize| {
             let rows = index * height / bands..(index + 1) * height / bands;
-            SCRATCH.with_borrow_mut(|scratch| self.run_band(planes, rows, scratch));
+            SCRATCH.with_borrow_mut(|scratch| self.run_band(views, rows, scratch));
         };
         match bands {
             1 => band(0),
@@ -109,18 +109,18 @@ impl Pass {
 
     unsafe fn run_band(
         &self,
-        planes: &Planes,
+        views: &Views,
         rows: Range<usize>,
-        scratch: &mut (Aligned, Addresses),
+        scratch: &mut (Aligned, Indirection),
     ) {
-        let (memory, addresses) = scratch;
+        let (memory, indirection) = scratch;
         let strip = rows.len().div_ceil(rows.len().div_ceil(self.strip));
         memory.grow_to(self.scratch_bytes(strip).max(STRIP_BYTES) as usize);
         let mut free = &mut memory[..];
         let mut steps = Vec::with_capacity(self.stages.len());
-        let mut output = planes.output;
+        let mut output = views.output;
         for (stage, slots, row_bytes) in self.rings(strip) {
-            let input = carve_ring(&mut free, stage, slots, row_bytes as usize);
+            let input = allocate_ring(&mut free, stage, slots, row_bytes as usize);
             steps.push(Step {
                 stage,
                 input,
@@ -131,7 +131,7 @@ impl Pass {
         }
         steps.push(Step {
             stage: &self.stages[0],
-            input: planes.input,
+            input: views.input,
             output,
             rows: 0..0,
         });
@@ -149,7 +149,7 @@ impl Pass {
             } in steps.iter().rev().cloned()
             {
                 if !rows.is_empty() {
-                    let second = planes.second;
+                    let second = views.second;
                     (self.cpu.run)(
                         stage,
                         &mut Job {
@@ -157,7 +157,7 @@ impl Pass {
                             second,
                             output,
                             rows,
-                            addresses,
+                            indirection,
                         },
                     );
                 }
@@ -170,8 +170,8 @@ impl Pass {
 #[derive(Clone)]
 struct Step<'a> {
     stage: &'a Stage,
-    input: Plane,
-    output: Plane,
+    input: View,
+    output: View,
     /// The rows that it makes for the current strip.
     rows: Range<usize>,
 }
@@ -195,7 +195,7 @@ impl Step<'_> {
 }
 
 /// Takes a ring from the front of `free` and writes its padding.
-fn carve_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: usize) -> Plane {
+fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: usize) -> View {
     let (window, pitch) = (&stage.window, stage.input_pitch);
     let bytes = (slots + usize::from(window.is_padded())) * row_bytes;
     let ring;
@@ -213,7 +213,7 @@ fn carve_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: usiz
             }
         }
     }
-    Plane {
+    View {
         start: ring.as_mut_ptr(),
         pitch,
         row_bytes,
