@@ -6,15 +6,9 @@
 use std::arch::asm;
 use std::mem::MaybeUninit;
 
-use super::{Cpu, Isa};
-use crate::engine::Panel;
+use super::{Isa, Panel};
 
-pub(super) fn detect() -> Option<Cpu> {
-    const HWCAP_NEON: usize = 1 << 12;
-    (rustix::param::linux_hwcap().0 & HWCAP_NEON != 0).then(|| Cpu::of::<Armv7>("neon-armv7"))
-}
-
-struct Armv7;
+pub(super) struct Armv7;
 
 type Vector = [i32; 4];
 
@@ -49,11 +43,17 @@ impl Isa for Armv7 {
     type Rescale = [Vector; 6];
     type Column = [Vector; 3];
 
+    const NAME: &str = "neon-armv7";
     const LANES: usize = 4;
     const DEPTH_GROUP: usize = 2;
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
+    fn is_detected() -> bool {
+        const HWCAP_NEON: usize = 1 << 12;
+        rustix::param::linux_hwcap().0 & HWCAP_NEON != 0
+    }
+
+    unsafe fn run_panel(panel: &impl Panel) {
+        match panel.vectors() {
             4 => panel.run::<Self, 2, 2, 4>(),
             _ => panel.run::<Self, 2, 2, 2>(),
         }

@@ -3,15 +3,9 @@
 use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 
-use super::{Cpu, DEPTH_BLOCK, Isa};
-use crate::engine::Panel;
+use super::{DEPTH_BLOCK, Isa, Panel};
 
-pub(super) fn detect() -> impl Iterator<Item = Cpu> {
-    let dot = is_aarch64_feature_detected!("dotprod").then(|| Cpu::of::<Neon<true>>("neon-dot"));
-    dot.into_iter().chain([Cpu::of::<Neon<false>>("neon")])
-}
-
-struct Neon<const DOT: bool>;
+pub(super) struct Neon<const DOT: bool>;
 
 #[inline(never)]
 #[target_feature(enable = "dotprod")]
@@ -29,8 +23,13 @@ impl<const DOT: bool> Isa for Neon<DOT> {
     type Rescale = ([int32x4_t; 4], [int16x8_t; 2]);
     type Column = [int8x16_t; 3];
 
+    const NAME: &str = if DOT { "neon-dot" } else { "neon" };
     const LANES: usize = 4;
     const DEPTH_GROUP: usize = if DOT { 4 } else { 2 };
+
+    fn is_detected() -> bool {
+        !DOT || is_aarch64_feature_detected!("dotprod")
+    }
 
     #[inline(always)]
     unsafe fn with_features(work: impl FnOnce()) {
@@ -41,8 +40,8 @@ impl<const DOT: bool> Isa for Neon<DOT> {
         }
     }
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
+    unsafe fn run_panel(panel: &impl Panel) {
+        match panel.vectors() {
             4 if DOT => panel.run::<Self, 4, 4, 4>(),
             _ if DOT => panel.run::<Self, 8, 4, 2>(),
             4 => panel.run::<Self, 3, 3, 4>(),

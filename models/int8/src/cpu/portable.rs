@@ -4,9 +4,8 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{DEPTH_BLOCK, Isa};
+use super::{DEPTH_BLOCK, Isa, Panel};
 use crate::Rescale;
-use crate::engine::Panel;
 
 pub(super) struct Portable;
 
@@ -32,11 +31,16 @@ impl Isa for Portable {
     type Rescale = [Rescale; 16];
     type Column = [[i8; 16]; 3];
 
+    const NAME: &str = "portable";
     const LANES: usize = 4;
     const DEPTH_GROUP: usize = DEPTH_BLOCK;
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
+    fn is_detected() -> bool {
+        true
+    }
+
+    unsafe fn run_panel(panel: &impl Panel) {
+        match panel.vectors() {
             4 => panel.run::<Self, 2, 2, 4>(),
             _ => panel.run::<Self, 2, 2, 2>(),
         }

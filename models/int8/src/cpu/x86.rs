@@ -4,19 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Cpu, Isa};
-use crate::engine::Panel;
-
-pub(super) fn detect() -> impl Iterator<Item = Cpu> {
-    let vnni = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni");
-    let avx2 = is_x86_feature_detected!("avx2");
-    [
-        vnni.then(|| Cpu::of::<Vnni>("avx512-vnni")),
-        avx2.then(|| Cpu::of::<Avx2>("avx2")),
-    ]
-    .into_iter()
-    .flatten()
-}
+use super::{Isa, Panel};
 
 /// The part of [`Isa`] that differs between the two only in the width of the intrinsics.
 macro_rules! shared_methods {
@@ -112,7 +100,7 @@ macro_rules! shared_methods {
     };
 }
 
-struct Vnni;
+pub(super) struct Vnni;
 
 impl Vnni {
     #[inline(always)]
@@ -137,8 +125,14 @@ impl Isa for Vnni {
         _mm512_max_epu8, _mm512_min_epu8
     );
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
+    const NAME: &str = "avx512-vnni";
+
+    fn is_detected() -> bool {
+        is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni")
+    }
+
+    unsafe fn run_panel(panel: &impl Panel) {
+        match panel.vectors() {
             4 => panel.run::<Self, 6, 5, 4>(),
             2 => panel.run::<Self, 8, 6, 2>(),
             _ => panel.run::<Self, 8, 4, 1>(),
@@ -162,7 +156,7 @@ impl Isa for Vnni {
     }
 }
 
-struct Avx2;
+pub(super) struct Avx2;
 
 impl Avx2 {
     /// Widens the even and the odd bytes apart, because `vpmaddubsw` would saturate.
@@ -191,11 +185,16 @@ impl Isa for Avx2 {
         _mm256_max_epu8, _mm256_min_epu8
     );
 
+    const NAME: &str = "avx2";
     /// Widened weights take two of the sixteen registers each.
     const MAX_PANEL_VECTORS: usize = 2;
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
+    fn is_detected() -> bool {
+        is_x86_feature_detected!("avx2")
+    }
+
+    unsafe fn run_panel(panel: &impl Panel) {
+        match panel.vectors() {
             2 => panel.run::<Self, 4, 2, 2>(),
             _ => panel.run::<Self, 4, 4, 1>(),
         }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Stage;
 use super::aligned::Aligned;
+use super::geometry::pitch;
 use super::job::View;
 use super::pipeline::{Pipeline, Views};
-use crate::cpu::CHANNEL_BLOCK;
+use super::stage::Stage;
 use crate::{Cpu, Element, Layer, Shape};
 
 /// Threads recompute at most one row in this many. Beyond that the chain is split in two.
@@ -18,15 +18,6 @@ const ROWS_PER_RECOMPUTED_ROW: usize = 8;
 thread_local! {
     /// The tensor at a split. It is taken out while in use, as a waiting thread may start another run.
     static INTERMEDIATE: Cell<Aligned> = Cell::default();
-}
-
-/// The fewest bytes from one pixel to the next in a tensor that kernels read or write.
-pub(crate) fn pitch(element: Element, channels: usize) -> usize {
-    match element {
-        Element::Pixel => channels,
-        Element::Activation => channels.next_multiple_of(CHANNEL_BLOCK),
-        Element::Sum | Element::Float => 4 * channels.next_multiple_of(CHANNEL_BLOCK),
-    }
 }
 
 /// What a tensor holds, and its shape.
@@ -61,12 +52,14 @@ struct Split {
 
 impl Split {
     fn find(cpu: Cpu, stages: &[Arc<Stage>]) -> Option<Self> {
-        let overlap = |stage: &Stage| stage.window.size[0].saturating_sub(stage.window.stride[0]);
+        let overlap = |stage: &Stage| {
+            stage.geometry.window.size[0].saturating_sub(stage.geometry.window.stride[0])
+        };
         let at = 1 + stages
             .windows(2)
             .position(|pair| pair[0].is_conv() && overlap(&pair[1]) > 0)?;
         let (before, after) = stages.split_at(at);
-        let tensor = after[0].input;
+        let tensor = after[0].geometry.input;
         let after = [&[Arc::new(Stage::copy(tensor))], after].concat();
         Some(Self {
             before: Pipeline::new(cpu, before.to_vec()).ok()?,

@@ -3,16 +3,13 @@
 use std::ptr::copy_nonoverlapping;
 
 use super::aligned::Aligned;
-use super::job::Indirection;
-use super::{Job, Stage};
-use crate::cpu::{DEPTH_BLOCK, Isa};
+use super::geometry::Geometry;
+use super::job::{Indirection, Job};
+use crate::cpu::{DEPTH_BLOCK, Isa, MIN_PANEL, Panel};
 use crate::{Cpu, Filter};
 
 /// No instruction set's tile has more pixels.
 const MAX_TILE: usize = 8;
-
-/// No instruction set's panel has fewer channels.
-const MIN_PANEL: usize = 8;
 
 /// Per-channel constants, one to a 32-bit lane.
 pub(super) struct ChannelParams {
@@ -25,7 +22,7 @@ impl ChannelParams {
     /// `channels` gives the channel of each lane; lanes beyond the filter's channels get zeros.
     pub fn new(cpu: Cpu, filter: &Filter, channels: impl Iterator<Item = usize> + Clone) -> Self {
         // Flipped activations are 128 too large, which the bias takes back.
-        let excess = |row: &[i8]| match cpu.sign_flip {
+        let excess = |row: &[i8]| match cpu.layout().sign_flip {
             0 => 0,
             _ => row
                 .iter()
@@ -102,19 +99,23 @@ impl Conv {
     pub fn new(cpu: Cpu, filter: &Filter, size: [usize; 2], pitch: usize) -> Self {
         let inputs = filter.rows().next().map_or(0, <[i8]>::len) / (size[0] * size[1]);
         let depth = (size[1] - 1) * pitch + inputs.next_multiple_of(DEPTH_BLOCK);
-        let channels = filter.bias.len().next_multiple_of(cpu.lanes.max(MIN_PANEL));
+        let channels = filter
+            .bias
+            .len()
+            .next_multiple_of(cpu.layout().lanes.max(MIN_PANEL));
         let mut spread = vec![0; size[0] * depth];
         let mut weights = Aligned::zeroed(channels * spread.len());
         let mut rows = filter.rows();
-        for (first, vectors) in panels(channels, cpu.lanes, cpu.max_panel_vectors) {
-            let width = vectors * cpu.lanes;
+        for (first, vectors) in panels(channels, cpu.layout().lanes, cpu.layout().max_panel_vectors)
+        {
+            let width = vectors * cpu.layout().lanes;
             let panel = &mut weights[first * spread.len()..][..width * spread.len()];
             for (channel, row) in rows.by_ref().take(width).enumerate() {
                 for (tap, row) in row.chunks_exact(inputs).enumerate() {
                     let at = tap / size[1] * depth + tap % size[1] * pitch;
                     spread[at..][..inputs].copy_from_slice(bytemuck::cast_slice(row));
                 }
-                match cpu.depth_group {
+                match cpu.layout().depth_group {
                     2 => interleave::<2>(&spread, panel, channel, width),
                     4 => interleave::<4>(&spread, panel, channel, width),
                     _ => interleave::<DEPTH_BLOCK>(&spread, panel, channel, width),
@@ -131,8 +132,8 @@ impl Conv {
         }
     }
 
-    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &mut Job) {
-        let (window, width) = (&stage.window, stage.output.width);
+    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &mut Job) {
+        let (window, width) = (&geometry.window, geometry.output.width);
         let Indirection { inputs, outputs } = &mut *job.indirection;
         inputs.clear();
         outputs.clear();
@@ -163,7 +164,7 @@ impl Conv {
             },
         );
         for (first, vectors) in panels(self.params.bias.len(), I::LANES, I::MAX_PANEL_VECTORS) {
-            I::run_panel(&Panel {
+            I::run_panel(&ConvPanel {
                 vectors,
                 first,
                 conv: self,
@@ -205,19 +206,22 @@ fn push_addresses<T: Copy>(
 }
 
 /// A few vectors of output channels for every pixel of a job. Its weights stay in the cache.
-pub(crate) struct Panel<'a> {
-    /// 4, 2 or, where that is [`MIN_PANEL`] channels or more, 1.
-    pub vectors: usize,
+struct ConvPanel<'a> {
+    vectors: usize,
     first: usize,
     conv: &'a Conv,
     inputs: &'a [*const u8],
     outputs: &'a [*mut u8],
 }
 
-impl Panel<'_> {
-    /// Works in tiles of `P` pixels and finishes in tiles of `REST`. `V` is `self.vectors`.
+impl Panel for ConvPanel<'_> {
     #[inline(always)]
-    pub unsafe fn run<I: Isa, const P: usize, const REST: usize, const V: usize>(&self) {
+    fn vectors(&self) -> usize {
+        self.vectors
+    }
+
+    #[inline(always)]
+    unsafe fn run<I: Isa, const P: usize, const REST: usize, const V: usize>(&self) {
         let pixels = self.outputs.len() - MAX_TILE;
         // The split that overshoots least.
         let splits = (0..=pixels / P).rev().take(REST).map(|tiles| tiles * P);
@@ -235,7 +239,9 @@ impl Panel<'_> {
             self.tiles::<I, REST, V, false>(whole, pixels);
         }
     }
+}
 
+impl ConvPanel<'_> {
     #[inline(always)]
     unsafe fn tiles<I: Isa, const P: usize, const V: usize, const SUMS: bool>(
         &self,

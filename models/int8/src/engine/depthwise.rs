@@ -1,7 +1,8 @@
 //! Depthwise convolution: a fast 3×3, and a plain one for every other window.
 
 use super::conv::ChannelParams;
-use super::{Job, Stage};
+use super::geometry::Geometry;
+use super::job::Job;
 use crate::cpu::{CHANNEL_BLOCK, Isa};
 use crate::{Cpu, Filter, Rescale, Window};
 
@@ -35,11 +36,11 @@ impl Depthwise3x3 {
         if size[0].max(size[1]) > 3 || stride[1] > 2 {
             return None;
         }
-        let bytes = 4 * cpu.lanes;
+        let bytes = 4 * cpu.layout().lanes;
         let channels = filter.bias.len().next_multiple_of(bytes);
         // The order that `Isa::requantize` undoes.
         let order = (0..channels).map(|at| {
-            let (vector, lane) = (at % bytes / cpu.lanes, at % cpu.lanes);
+            let (vector, lane) = (at % bytes / cpu.layout().lanes, at % cpu.layout().lanes);
             at / bytes * bytes + lane / 4 * 16 + vector * 4 + lane % 4
         });
         let kernel = Self {
@@ -57,18 +58,18 @@ impl Depthwise3x3 {
         ))
     }
 
-    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &Job) {
-        let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
+    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &Job) {
+        let channels = geometry.output.channels.next_multiple_of(CHANNEL_BLOCK);
         for first in (0..channels).step_by(I::BYTES) {
             let bytes = I::BYTES.min(channels - first);
-            match stage.window.stride[1] {
+            match geometry.window.stride[1] {
                 1 => I::with_features(
                     #[inline(always)]
-                    || self.slide::<I, 1>(stage, job, first, bytes),
+                    || self.slide::<I, 1>(geometry, job, first, bytes),
                 ),
                 _ => I::with_features(
                     #[inline(always)]
-                    || self.slide::<I, 2>(stage, job, first, bytes),
+                    || self.slide::<I, 2>(geometry, job, first, bytes),
                 ),
             }
         }
@@ -78,7 +79,7 @@ impl Depthwise3x3 {
     #[inline(always)]
     unsafe fn slide<I: Isa, const STRIDE: usize>(
         &self,
-        stage: &Stage,
+        geometry: &Geometry,
         job: &Job,
         first: usize,
         bytes: usize,
@@ -98,9 +99,9 @@ impl Depthwise3x3 {
         ];
         let (input, output) = (job.input.skip(first), job.output.skip(first));
         for y in job.rows.clone() {
-            let row = |tap| input.row_under(&stage.window, y, tap);
+            let row = |tap| input.row_under(&geometry.window, y, tap);
             let rows = [row(0), row(1), row(2)];
-            let (mut from, mut to, mut left) = (0, output.row(y), stage.output.width);
+            let (mut from, mut to, mut left) = (0, output.row(y), geometry.output.width);
             // Macros, because a closure would not inherit the instruction set.
             macro_rules! next_column {
                 () => {{
@@ -168,11 +169,11 @@ impl Depthwise {
     }
 
     #[inline(always)]
-    pub unsafe fn run<I: Isa>(&self, stage: &Stage, job: &Job) {
-        let (window, channels) = (&stage.window, self.bias.len());
+    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &Job) {
+        let (window, channels) = (&geometry.window, self.bias.len());
         let mut sums = self.bias.clone();
         for y in job.rows.clone() {
-            for x in 0..stage.output.width {
+            for x in 0..geometry.output.width {
                 sums.copy_from_slice(&self.bias);
                 for (tap, weights) in self.taps.chunks_exact(channels).enumerate() {
                     let row = job.input.row_under(window, y, tap / window.size[1]);

@@ -3,13 +3,14 @@
 use std::ptr::copy_nonoverlapping;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use super::{Job, Stage};
+use super::geometry::Geometry;
+use super::job::Job;
 use crate::Add;
 use crate::cpu::{CHANNEL_BLOCK, Isa};
 
 /// Calls `work` with each output pixel's address in the input, the second input and the output.
 #[inline(always)]
-fn each_pixel(stage: &Stage, job: &Job, mut work: impl FnMut(*const u8, *const u8, *mut u8)) {
+fn each_pixel(geometry: &Geometry, job: &Job, mut work: impl FnMut(*const u8, *const u8, *mut u8)) {
     let Job {
         input,
         second,
@@ -18,7 +19,7 @@ fn each_pixel(stage: &Stage, job: &Job, mut work: impl FnMut(*const u8, *const u
     } = *job;
     for y in job.rows.clone() {
         let rows = (input.row(y), second.row(y), output.row(y));
-        for x in 0..stage.output.width {
+        for x in 0..geometry.output.width {
             work(
                 rows.0.wrapping_add(x * input.pitch),
                 rows.1.wrapping_add(x * second.pitch),
@@ -30,7 +31,7 @@ fn each_pixel(stage: &Stage, job: &Job, mut work: impl FnMut(*const u8, *const u
 
 /// Copies, XORing with `sign_flip`. Pixels need no room beyond their channels.
 #[inline(always)]
-pub(super) unsafe fn copy(stage: &Stage, job: &Job, sign_flip: u8) {
+pub(super) unsafe fn copy(geometry: &Geometry, job: &Job, sign_flip: u8) {
     let run = |from: *const u8, to: *mut u8, bytes: usize| {
         for (to, from) in from_raw_parts_mut(to, bytes)
             .iter_mut()
@@ -39,18 +40,18 @@ pub(super) unsafe fn copy(stage: &Stage, job: &Job, sign_flip: u8) {
             *to = from ^ sign_flip;
         }
     };
-    let channels = stage.output.channels;
+    let channels = geometry.output.channels;
     if job.input.pitch == channels && job.output.pitch == channels {
         for y in job.rows.clone() {
             run(
                 job.input.row(y),
                 job.output.row(y),
-                stage.output.width * channels,
+                geometry.output.width * channels,
             );
         }
     } else {
         each_pixel(
-            stage,
+            geometry,
             job,
             #[inline(always)]
             |from, _, to| run(from, to, channels),
@@ -63,10 +64,10 @@ pub(super) unsafe fn copy(stage: &Stage, job: &Job, sign_flip: u8) {
 /// Copies whole blocks, so it reads and writes up to a [`CHANNEL_BLOCK`] too far. Both views
 /// must be rings, whose rows have that much to spare.
 #[inline(always)]
-pub(super) unsafe fn im2col(stage: &Stage, job: &Job) {
-    let (window, channels, pitch) = (&stage.window, stage.input.channels, job.input.pitch);
+pub(super) unsafe fn im2col(geometry: &Geometry, job: &Job) {
+    let (window, channels, pitch) = (&geometry.window, geometry.input.channels, job.input.pitch);
     let together = if pitch == channels { window.size[1] } else { 1 };
-    let (step, width) = (window.stride[1] * pitch, stage.output.width);
+    let (step, width) = (window.stride[1] * pitch, geometry.output.width);
     let (bytes, out_pitch) = (together * channels, job.output.pitch);
     for y in job.rows.clone() {
         let output = job.output.row(y);
@@ -85,8 +86,8 @@ pub(super) unsafe fn im2col(stage: &Stage, job: &Job) {
 
 /// `low` and `high` hold whole channel blocks.
 #[inline(always)]
-pub(super) unsafe fn clamp<I: Isa>(stage: &Stage, job: &Job, low: &[u8], high: &[u8]) {
-    let (width, input, output) = (stage.output.width, job.input, job.output);
+pub(super) unsafe fn clamp<I: Isa>(geometry: &Geometry, job: &Job, low: &[u8], high: &[u8]) {
+    let (width, input, output) = (geometry.output.width, job.input, job.output);
     for y in job.rows.clone() {
         let (from, to) = (input.row(y), output.row(y));
         for first in (0..low.len()).step_by(I::BYTES) {
@@ -106,15 +107,15 @@ pub(super) unsafe fn clamp<I: Isa>(stage: &Stage, job: &Job, low: &[u8], high: &
 }
 
 #[inline(always)]
-pub(super) unsafe fn max_pool<I: Isa>(stage: &Stage, job: &Job) {
-    let (window, input, output) = (stage.window, job.input, job.output);
-    let channels = stage.output.channels.next_multiple_of(CHANNEL_BLOCK);
+pub(super) unsafe fn max_pool<I: Isa>(geometry: &Geometry, job: &Job) {
+    let (window, input, output) = (geometry.window, job.input, job.output);
+    let channels = geometry.output.channels.next_multiple_of(CHANNEL_BLOCK);
     for y in job.rows.clone() {
         for tap in 0..window.size[0] {
             let (row, out_row) = (input.row_under(&window, y, tap), output.row(y));
             for first in (0..channels).step_by(I::BYTES) {
                 let bytes = I::BYTES.min(channels - first);
-                for x in 0..stage.output.width {
+                for x in 0..geometry.output.width {
                     let from = row.add(x * window.stride[1] * input.pitch + first);
                     let to = out_row.add(x * output.pitch + first);
                     let mut largest = I::load_part(if tap == 0 { from } else { to }, bytes);
@@ -130,12 +131,12 @@ pub(super) unsafe fn max_pool<I: Isa>(stage: &Stage, job: &Job) {
 }
 
 #[inline(always)]
-pub(super) unsafe fn concat(stage: &Stage, job: &Job) {
+pub(super) unsafe fn concat(geometry: &Geometry, job: &Job) {
     let (kept, added) = (
-        stage.input.channels,
-        stage.output.channels - stage.input.channels,
+        geometry.input.channels,
+        geometry.output.channels - geometry.input.channels,
     );
-    each_pixel(stage, job, |first, second, to| {
+    each_pixel(geometry, job, |first, second, to| {
         copy_nonoverlapping(first, to, kept);
         copy_nonoverlapping(second, to.add(kept), added);
     });
@@ -161,11 +162,11 @@ impl AddBlock {
 }
 
 #[inline(always)]
-pub(super) unsafe fn add<I: Isa>(stage: &Stage, job: &Job, blocks: &[AddBlock]) {
+pub(super) unsafe fn add<I: Isa>(geometry: &Geometry, job: &Job, blocks: &[AddBlock]) {
     type Bytes = [u8; CHANNEL_BLOCK];
     for (index, &block) in blocks.iter().enumerate() {
         each_pixel(
-            stage,
+            geometry,
             job,
             #[inline(always)]
             |first, second, to| {

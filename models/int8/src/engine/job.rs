@@ -61,10 +61,10 @@ pub(super) struct Indirection {
 /// included; that `second` holds `rows` if the stage has a second input; that `rows` of `output`
 /// are this job's alone; and that each pixel has room for its channels rounded up to a
 /// [`crate::cpu::CHANNEL_BLOCK`], except where a kernel says that it needs less.
-pub(crate) struct Job<'a> {
-    pub(super) input: View,
-    pub(super) second: View,
-    pub(super) output: View,
-    pub(super) rows: Range<usize>,
-    pub(super) indirection: &'a mut Indirection,
+pub(super) struct Job<'a> {
+    pub input: View,
+    pub second: View,
+    pub output: View,
+    pub rows: Range<usize>,
+    pub indirection: &'a mut Indirection,
 }

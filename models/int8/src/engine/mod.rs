@@ -10,11 +10,10 @@ mod chain;
 mod conv;
 mod depthwise;
 mod elementwise;
+mod geometry;
 mod job;
 mod pipeline;
 mod stage;
 
-pub(crate) use chain::{Chain, Operand, Source, pitch};
-pub(crate) use conv::Panel;
-pub(crate) use job::Job;
-pub(crate) use stage::Stage;
+pub(crate) use chain::{Chain, Operand, Source};
+pub(crate) use geometry::pitch;

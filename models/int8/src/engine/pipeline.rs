@@ -11,8 +11,8 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use super::aligned::{Aligned, LINE};
-use super::job::{Indirection, View};
-use super::{Job, Stage};
+use super::job::{Indirection, Job, View};
+use super::stage::Stage;
 use crate::cpu::CHANNEL_BLOCK;
 use crate::layer::MAX_ELEMENTS;
 use crate::{Cpu, Shape};
@@ -53,7 +53,7 @@ pub(super) struct Pipeline {
 
 impl Pipeline {
     pub fn new(cpu: Cpu, stages: Vec<Arc<Stage>>) -> Result<Self> {
-        let output = stages[stages.len() - 1].output;
+        let output = stages[stages.len() - 1].geometry.output;
         let mut pipeline = Self {
             cpu,
             stages,
@@ -76,9 +76,10 @@ impl Pipeline {
     /// From the last ring to the first: the stage it feeds, its rows, and the bytes in a row.
     fn rings(&self, strip: usize) -> impl Iterator<Item = (&Stage, usize, u64)> {
         self.stages[1..].iter().rev().scan(strip, |rows, stage| {
-            let window = &stage.window;
-            *rows = ((*rows - 1) * window.stride[0] + window.size[0]).min(stage.input.height);
-            let pixels = window.before[1] + stage.input.width + window.after[1];
+            let window = &stage.geometry.window;
+            *rows =
+                ((*rows - 1) * window.stride[0] + window.size[0]).min(stage.geometry.input.height);
+            let pixels = window.before[1] + stage.geometry.input.width + window.after[1];
             let bytes = pixels as u64 * stage.input_pitch as u64 + CHANNEL_BLOCK as u64;
             Some((&**stage, *rows, bytes.next_multiple_of(LINE as u64)))
         })
@@ -86,7 +87,7 @@ impl Pipeline {
 
     fn scratch_bytes(&self, strip: usize) -> u64 {
         let ring = |(stage, rows, bytes): (&Stage, usize, u64)| {
-            (rows as u64 + u64::from(stage.window.is_padded())) * bytes
+            (rows as u64 + u64::from(stage.geometry.window.is_padded())) * bytes
         };
         self.rings(strip).map(ring).sum()
     }
@@ -127,7 +128,7 @@ impl Pipeline {
                 output,
                 rows: 0..0,
             });
-            output = input.skip(stage.window.before[1] * input.pitch);
+            output = input.skip(stage.geometry.window.before[1] * input.pitch);
         }
         steps.push(Step {
             stage: &self.stages[0],
@@ -150,8 +151,8 @@ impl Pipeline {
             {
                 if !rows.is_empty() {
                     let second = views.second;
-                    (self.cpu.run)(
-                        stage,
+                    stage.run(
+                        self.cpu,
                         &mut Job {
                             input,
                             second,
@@ -183,12 +184,12 @@ impl Step<'_> {
         if self.rows.is_empty() {
             return 0..0;
         }
-        let window = &self.stage.window;
+        let window = &self.stage.geometry.window;
         let top = self.rows.start * window.stride[0];
         let bottom = (self.rows.end - 1) * window.stride[0] + window.size[0];
         let inside = |y: usize| {
             y.saturating_sub(window.before[0])
-                .min(self.stage.input.height)
+                .min(self.stage.geometry.input.height)
         };
         inside(top)..inside(bottom)
     }
@@ -196,12 +197,12 @@ impl Step<'_> {
 
 /// Takes a ring from the front of `free` and writes its padding.
 fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: usize) -> View {
-    let (window, pitch) = (&stage.window, stage.input_pitch);
+    let (window, pitch) = (&stage.geometry.window, stage.input_pitch);
     let bytes = (slots + usize::from(window.is_padded())) * row_bytes;
     let ring;
     (ring, *free) = std::mem::take(free).split_at_mut(bytes);
     if !stage.padding.is_empty() {
-        let right = window.before[1] + stage.input.width;
+        let right = window.before[1] + stage.geometry.input.width;
         for (slot, row) in ring.chunks_exact_mut(row_bytes).enumerate() {
             let left = if slot == slots {
                 right
@@ -218,6 +219,6 @@ fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: u
         pitch,
         row_bytes,
         slots,
-        height: stage.input.height,
+        height: stage.geometry.input.height,
     }
 }

@@ -5,8 +5,9 @@ use anyhow::{Result, bail};
 use super::conv::Conv;
 use super::depthwise::{Depthwise, Depthwise3x3};
 use super::elementwise::{self, AddBlock};
-use super::{Job, pitch};
-use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa};
+use super::geometry::{Geometry, pitch};
+use super::job::Job;
+use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa, WithIsa};
 use crate::{Cpu, Element, Filter, Layer, Shape, Window};
 
 enum Kernel {
@@ -22,11 +23,9 @@ enum Kernel {
 }
 
 /// One kernel with its packed parameters.
-pub(crate) struct Stage {
+pub(super) struct Stage {
     kernel: Kernel,
-    pub(super) window: Window,
-    pub(super) input: Shape,
-    pub(super) output: Shape,
+    pub(super) geometry: Geometry,
     /// Bytes from one pixel to the next in the ring that feeds this stage.
     pub(super) input_pitch: usize,
     /// One input pixel of padding, as stored.
@@ -38,9 +37,11 @@ impl Stage {
         let input_pitch = pitch(Element::Activation, input.channels);
         Self {
             kernel,
-            window,
-            input,
-            output,
+            geometry: Geometry {
+                window,
+                input,
+                output,
+            },
             input_pitch,
             padding: Vec::new(),
         }
@@ -67,7 +68,7 @@ impl Stage {
         let mut stage = match layer {
             // Taking 128 from an unsigned byte flips its top bit.
             Layer::Center => plain(Kernel::Copy {
-                sign_flip: 0x80 ^ cpu.sign_flip,
+                sign_flip: 0x80 ^ cpu.layout().sign_flip,
             }),
             Layer::Conv(filter) => return Self::push_conv(stages, cpu, filter, input, output),
             Layer::Clamp(bounds) => {
@@ -88,7 +89,7 @@ impl Stage {
             Layer::Concat => plain(Kernel::Concat),
             Layer::Dequantize(_) => bail!("dequantizing cannot be fused"),
         };
-        if stage.window.is_padded() {
+        if stage.geometry.window.is_padded() {
             stage.padding = vec![cpu.encode(i8::MIN); input.channels];
         }
         stage.follow(stages);
@@ -140,10 +141,10 @@ impl Stage {
 
     /// Joins `stages`, after a copy if it would be first but can only read a ring.
     fn follow(mut self, stages: &mut Vec<Self>) {
-        let reads_across_pixels =
-            matches!(self.kernel, Kernel::Im2col | Kernel::Conv(_)) && self.window.taps() > 1;
-        if stages.is_empty() && (self.window.is_padded() || reads_across_pixels) {
-            stages.push(Self::copy(self.input));
+        let reads_across_pixels = matches!(self.kernel, Kernel::Im2col | Kernel::Conv(_))
+            && self.geometry.window.taps() > 1;
+        if stages.is_empty() && (self.geometry.window.is_padded() || reads_across_pixels) {
+            stages.push(Self::copy(self.geometry.input));
         }
         if let (
             Kernel::Im2col,
@@ -153,15 +154,29 @@ impl Stage {
             }),
         ) = (&self.kernel, stages.last())
         {
-            self.input_pitch = self.input.channels;
+            self.input_pitch = self.geometry.input.channels;
         }
         stages.push(self);
     }
 
     /// # Safety
     ///
-    /// `I` is the core that the stage was made for, and the contract of [`Job`] holds.
-    pub(crate) unsafe fn run<I: Isa>(&self, job: &mut Job) {
+    /// The stage was made for `cpu`, and the contract of [`Job`] holds.
+    pub(super) unsafe fn run(&self, cpu: Cpu, job: &mut Job) {
+        cpu.dispatch((self, job));
+    }
+}
+
+/// Its conditions are those of [`Stage::run`].
+impl WithIsa for (&Stage, &mut Job<'_>) {
+    #[inline(never)]
+    unsafe fn call<I: Isa>(self) {
+        let (
+            Stage {
+                kernel, geometry, ..
+            },
+            job,
+        ) = self;
         macro_rules! with_features {
             ($work:expr) => {
                 I::with_features(
@@ -170,18 +185,20 @@ impl Stage {
                 )
             };
         }
-        match &self.kernel {
-            Kernel::Conv(conv) => conv.run::<I>(self, job),
-            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(self, job),
-            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(self, job)),
-            Kernel::Copy { sign_flip } => with_features!(elementwise::copy(self, job, *sign_flip)),
-            Kernel::Im2col => with_features!(elementwise::im2col(self, job)),
-            Kernel::Clamp { low, high } => {
-                with_features!(elementwise::clamp::<I>(self, job, low, high))
+        match kernel {
+            Kernel::Conv(conv) => conv.run::<I>(geometry, job),
+            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(geometry, job),
+            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(geometry, job)),
+            Kernel::Copy { sign_flip } => {
+                with_features!(elementwise::copy(geometry, job, *sign_flip))
             }
-            Kernel::MaxPool => with_features!(elementwise::max_pool::<I>(self, job)),
-            Kernel::Add(blocks) => with_features!(elementwise::add::<I>(self, job, blocks)),
-            Kernel::Concat => with_features!(elementwise::concat(self, job)),
+            Kernel::Im2col => with_features!(elementwise::im2col(geometry, job)),
+            Kernel::Clamp { low, high } => {
+                with_features!(elementwise::clamp::<I>(geometry, job, low, high))
+            }
+            Kernel::MaxPool => with_features!(elementwise::max_pool::<I>(geometry, job)),
+            Kernel::Add(blocks) => with_features!(elementwise::add::<I>(geometry, job, blocks)),
+            Kernel::Concat => with_features!(elementwise::concat(geometry, job)),
         }
     }
 }

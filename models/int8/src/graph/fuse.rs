@@ -141,7 +141,7 @@ impl<'a> Planner<'a> {
             return Ok(Operation::Dequantize {
                 affine: affine.clone(),
                 input,
-                sign_flip: cpu.sign_flip,
+                sign_flip: cpu.layout().sign_flip,
             });
         }
         let second = group

@@ -65,7 +65,7 @@ pub(super) fn fact_of(
 fn encoding(cpu: Cpu, (element, shape): Operand) -> (usize, u8) {
     match element {
         Element::Pixel => (shape.channels, 0),
-        Element::Activation => (shape.channels, cpu.sign_flip),
+        Element::Activation => (shape.channels, cpu.layout().sign_flip),
         Element::Sum | Element::Float => (4 * shape.channels, 0),
     }
 }
