@@ -10,18 +10,16 @@ use super::geometry::pitch;
 use super::job::View;
 use super::pipeline::{Pipeline, Views};
 use super::stage::Stage;
+use crate::layer::Operand;
 use crate::{Cpu, Element, Layer, Shape};
 
 /// Threads recompute at most one row in this many. Beyond that the chain is split in two.
 const ROWS_PER_RECOMPUTED_ROW: usize = 8;
 
 thread_local! {
-    /// The tensor at a split. It is taken out while in use, as a waiting thread may start another run.
+    /// The tensor at a split. Taken out while in use, as a waiting thread may start another run.
     static INTERMEDIATE: Cell<Aligned> = Cell::default();
 }
-
-/// What a tensor holds, and its shape.
-pub(crate) type Operand = (Element, Shape);
 
 /// Where a chain reads.
 pub(crate) enum Source<'a> {
@@ -35,9 +33,9 @@ pub(crate) enum Source<'a> {
 pub(crate) struct Chain {
     whole: Pipeline,
     split: Option<Split>,
-    pub input: Operand,
-    pub second: Option<Operand>,
-    pub output: Operand,
+    input: Operand,
+    second: Option<Operand>,
+    output: Operand,
 }
 
 /// The same stages in two pipelines, split where a window overlaps the rows of a convolution.
@@ -51,20 +49,20 @@ struct Split {
 }
 
 impl Split {
-    fn find(cpu: Cpu, stages: &[Arc<Stage>]) -> Option<Self> {
+    fn find(stages: &[Arc<Stage>]) -> Option<Self> {
         let overlap = |stage: &Stage| {
-            stage.geometry.window.size[0].saturating_sub(stage.geometry.window.stride[0])
+            stage.geometry().window.size[0].saturating_sub(stage.geometry().window.stride[0])
         };
         let at = 1 + stages
             .windows(2)
             .position(|pair| pair[0].is_conv() && overlap(&pair[1]) > 0)?;
         let (before, after) = stages.split_at(at);
-        let tensor = after[0].geometry.input;
-        let after = [&[Arc::new(Stage::copy(tensor))], after].concat();
+        let tensor = after[0].geometry().input;
+        let after = [&[Arc::new(after[0].copy_of_input())], after].concat();
         Some(Self {
-            before: Pipeline::new(cpu, before.to_vec()).ok()?,
+            before: Pipeline::new(before.to_vec()).ok()?,
             overlap: overlap(&after[1]),
-            after: Pipeline::new(cpu, after).ok()?,
+            after: Pipeline::new(after).ok()?,
             tensor,
         })
     }
@@ -119,17 +117,13 @@ impl Chain {
             if layer.has_second_input() {
                 inputs.extend(unused.take());
             }
-            output = layer.output(&inputs)?;
-            Stage::push(&mut stages, cpu, layer, inputs[0].1, output.1)?;
+            output = Stage::push(&mut stages, cpu, layer, &inputs)?;
         }
-        ensure!(
-            !stages.is_empty() && unused.is_none(),
-            "the layers do not fit their inputs"
-        );
+        ensure!(unused.is_none(), "the layers do not fit their inputs");
         let stages: Vec<_> = stages.into_iter().map(Arc::new).collect();
-        let split = Split::find(cpu, &stages);
+        let split = Split::find(&stages);
         Ok(Self {
-            whole: Pipeline::new(cpu, stages)?,
+            whole: Pipeline::new(stages)?,
             split,
             input,
             second,
@@ -137,9 +131,13 @@ impl Chain {
         })
     }
 
+    pub fn output_shape(&self) -> Shape {
+        self.output.1
+    }
+
     #[cfg(test)]
     pub fn with_strip(mut self, strip: usize) -> Self {
-        self.whole.strip = strip;
+        self.whole.set_strip(strip);
         self
     }
 
@@ -177,15 +175,17 @@ impl Chain {
             second,
             output: view(start, len, self.output, taken)?,
         };
-        match self
-            .split
-            .as_ref()
-            .filter(|split| split.is_worthwhile(bands))
-        {
-            // SAFETY: `view` has checked each tensor's size.
-            Some(split) => unsafe { split.run(views, bands)? },
-            // SAFETY: as above.
-            None => unsafe { self.whole.run(views, bands) },
+        // SAFETY: `new` made the stages for these operands, and `view` has checked each tensor's
+        // size. `output` is borrowed mutably, and in place it starts after the input's channels.
+        unsafe {
+            match self
+                .split
+                .as_ref()
+                .filter(|split| split.is_worthwhile(bands))
+            {
+                Some(split) => split.run(views, bands)?,
+                None => self.whole.run(views, bands),
+            }
         }
         Ok(())
     }

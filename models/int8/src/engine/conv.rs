@@ -2,69 +2,18 @@
 
 use std::ptr::copy_nonoverlapping;
 
+use anyhow::{Result, ensure};
+
 use super::aligned::Aligned;
-use super::geometry::Geometry;
+use super::geometry::{Geometry, pitch};
 use super::job::{Indirection, Job};
-use crate::cpu::{DEPTH_BLOCK, Isa, MIN_PANEL, Panel};
-use crate::{Cpu, Filter};
+use super::params::ChannelParams;
+use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa, MIN_PANEL, Panel};
+use crate::layer::{CheckedFilter, MAX_ELEMENTS};
+use crate::{Cpu, Element, Window};
 
 /// No instruction set's tile has more pixels.
 const MAX_TILE: usize = 8;
-
-/// Per-channel constants, one to a 32-bit lane.
-pub(super) struct ChannelParams {
-    pub bias: Vec<i32>,
-    pub shifts: Vec<i32>,
-    pub multipliers: Vec<i32>,
-}
-
-impl ChannelParams {
-    /// `channels` gives the channel of each lane; lanes beyond the filter's channels get zeros.
-    pub fn new(cpu: Cpu, filter: &Filter, channels: impl Iterator<Item = usize> + Clone) -> Self {
-        // Flipped activations are 128 too large, which the bias takes back.
-        let excess = |row: &[i8]| match cpu.layout().sign_flip {
-            0 => 0,
-            _ => row
-                .iter()
-                .fold(0i32, |sum, &w| sum.wrapping_add(w.into()))
-                .wrapping_mul(128),
-        };
-        let bias: Vec<i32> = filter
-            .rows()
-            .zip(&filter.bias)
-            .map(|(row, b)| b.wrapping_sub(excess(row)))
-            .collect();
-        let rescale = channels
-            .clone()
-            .map(|c| filter.rescale.get(c).copied().unwrap_or_default());
-        Self {
-            bias: channels
-                .map(|c| bias.get(c).copied().unwrap_or_default())
-                .collect(),
-            shifts: rescale
-                .clone()
-                .map(|rescale| rescale.shift.into())
-                .collect(),
-            multipliers: rescale.map(|rescale| rescale.multiplier.into()).collect(),
-        }
-    }
-
-    /// The constants of the `V` vectors from lane `first`, repeated to fill four.
-    #[inline(always)]
-    pub unsafe fn load<I: Isa, const V: usize>(
-        &self,
-        first: usize,
-    ) -> ([I::Vector; 4], I::Rescale) {
-        let four = |lanes: &[i32]| {
-            let at = |vector: usize| I::load(lanes.as_ptr().add(first + vector % V * I::LANES));
-            [at(0), at(1), at(2), at(3)]
-        };
-        (
-            four(&self.bias),
-            I::rescale(four(&self.shifts), four(&self.multipliers)),
-        )
-    }
-}
 
 /// A filter packed for one instruction set.
 pub(super) struct Conv {
@@ -73,8 +22,7 @@ pub(super) struct Conv {
     params: ChannelParams,
     /// Bytes read from each row under the window.
     depth: usize,
-    /// Rows under the window.
-    window_rows: usize,
+    geometry: Geometry,
     outputs_sums: bool,
 }
 
@@ -95,27 +43,40 @@ fn panels(
 }
 
 impl Conv {
-    /// Packs `filter` for a window of `size` over pixels that are `pitch` bytes apart.
-    pub fn new(cpu: Cpu, filter: &Filter, size: [usize; 2], pitch: usize) -> Self {
-        let inputs = filter.rows().next().map_or(0, <[i8]>::len) / (size[0] * size[1]);
+    /// Packs a filter that is not depthwise.
+    pub fn new(cpu: Cpu, filter: &CheckedFilter) -> Result<Self> {
+        ensure!(!filter.depthwise, "the filter is depthwise");
+        let mut geometry = Geometry::of(filter);
+        if Self::needs_im2col(filter) {
+            let channels = filter.window.taps() * geometry.input.channels;
+            geometry.input = geometry.output.with_channels(channels);
+            geometry.window = Window::POINT;
+        }
+        let (size, inputs, layout) = (geometry.window.size, geometry.input.channels, cpu.layout());
+        let pitch = pitch(Element::Activation, inputs);
         let depth = (size[1] - 1) * pitch + inputs.next_multiple_of(DEPTH_BLOCK);
+        // Padding multiplies the weights, which could overflow a 32-bit `usize`.
+        let most_channels = filter.bias.len().next_multiple_of(CHANNEL_BLOCK);
+        ensure!(
+            most_channels as u64 * size[0] as u64 * depth as u64 <= MAX_ELEMENTS,
+            "the packed weights are too large"
+        );
         let channels = filter
             .bias
             .len()
-            .next_multiple_of(cpu.layout().lanes.max(MIN_PANEL));
+            .next_multiple_of(layout.lanes.max(MIN_PANEL));
         let mut spread = vec![0; size[0] * depth];
         let mut weights = Aligned::zeroed(channels * spread.len());
         let mut rows = filter.rows();
-        for (first, vectors) in panels(channels, cpu.layout().lanes, cpu.layout().max_panel_vectors)
-        {
-            let width = vectors * cpu.layout().lanes;
+        for (first, vectors) in panels(channels, layout.lanes, layout.max_panel_vectors) {
+            let width = vectors * layout.lanes;
             let panel = &mut weights[first * spread.len()..][..width * spread.len()];
             for (channel, row) in rows.by_ref().take(width).enumerate() {
                 for (tap, row) in row.chunks_exact(inputs).enumerate() {
                     let at = tap / size[1] * depth + tap % size[1] * pitch;
                     spread[at..][..inputs].copy_from_slice(bytemuck::cast_slice(row));
                 }
-                match cpu.layout().depth_group {
+                match layout.depth_group {
                     2 => interleave::<2>(&spread, panel, channel, width),
                     4 => interleave::<4>(&spread, panel, channel, width),
                     _ => interleave::<DEPTH_BLOCK>(&spread, panel, channel, width),
@@ -123,24 +84,42 @@ impl Conv {
             }
         }
         let params = ChannelParams::new(cpu, filter, 0..channels);
-        Self {
+        Ok(Self {
             weights,
             params,
             depth,
-            window_rows: size[0],
+            geometry,
             outputs_sums: filter.rescale.is_empty(),
-        }
+        })
     }
 
-    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &mut Job) {
-        let (window, width) = (&geometry.window, geometry.output.width);
+    /// Whether the input's channels do not fill whole blocks, so that each window must first be
+    /// laid out as one pixel. Such pixels are then the input of [`Self::geometry`].
+    pub fn needs_im2col(filter: &CheckedFilter) -> bool {
+        filter.window.taps() > 1 && !filter.shapes().0.channels.is_multiple_of(DEPTH_BLOCK)
+    }
+
+    pub fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+
+    pub fn outputs_sums(&self) -> bool {
+        self.outputs_sums
+    }
+
+    /// # Safety
+    ///
+    /// The CPU has `I`, the filter was packed for it, and `job` is valid for [`Self::geometry`].
+    /// Under a window of several pixels, the input has exactly the least [`pitch`].
+    pub unsafe fn run<I: Isa>(&self, job: &mut Job) {
+        let (window, width) = (&self.geometry.window, self.geometry.output.width);
         let Indirection { inputs, outputs } = &mut *job.indirection;
         inputs.clear();
         outputs.clear();
         I::with_features(
             #[inline(always)]
             || {
-                for tap in 0..self.window_rows {
+                for tap in 0..window.size[0] {
                     let rows = job
                         .rows
                         .clone()
@@ -163,7 +142,7 @@ impl Conv {
                 );
             },
         );
-        for (first, vectors) in panels(self.params.bias.len(), I::LANES, I::MAX_PANEL_VECTORS) {
+        for (first, vectors) in panels(self.params.lanes(), I::LANES, I::MAX_PANEL_VECTORS) {
             I::run_panel(&ConvPanel {
                 vectors,
                 first,
@@ -206,11 +185,15 @@ fn push_addresses<T: Copy>(
 }
 
 /// A few vectors of output channels for every pixel of a job. Its weights stay in the cache.
+///
+/// Only [`Conv::run`] makes one, from a valid job, and it ends with that call.
 struct ConvPanel<'a> {
     vectors: usize,
     first: usize,
     conv: &'a Conv,
+    /// For each row of the window, a list as long as `outputs`.
     inputs: &'a [*const u8],
+    /// Each pixel's address, then [`MAX_TILE`] repeats of the last.
     outputs: &'a [*mut u8],
 }
 
@@ -259,9 +242,7 @@ impl ConvPanel<'_> {
                     outputs,
                     ..
                 } = *self;
-                let Conv {
-                    depth, window_rows, ..
-                } = *conv;
+                let (depth, window_rows) = (conv.depth, conv.geometry.window.size[0]);
                 let panel = conv
                     .weights
                     .as_ptr()

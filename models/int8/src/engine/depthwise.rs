@@ -1,13 +1,14 @@
 //! Depthwise convolution: a fast 3×3, and a plain one for every other window.
 
-use super::conv::ChannelParams;
 use super::geometry::Geometry;
 use super::job::Job;
+use super::params::ChannelParams;
 use crate::cpu::{CHANNEL_BLOCK, Isa};
-use crate::{Cpu, Filter, Rescale, Window};
+use crate::layer::CheckedFilter;
+use crate::{Cpu, Rescale, Window};
 
 /// The filter's weights by tap and then channel, in a window of `size`.
-fn by_tap(filter: &Filter, size: [usize; 2], channels: usize) -> Vec<i8> {
+fn by_tap(filter: &CheckedFilter, size: [usize; 2], channels: usize) -> Vec<i8> {
     let columns = filter.window.size[1];
     let mut taps = vec![0; size[0] * size[1] * channels];
     for (channel, row) in filter.rows().enumerate() {
@@ -20,56 +21,65 @@ fn by_tap(filter: &Filter, size: [usize; 2], channels: usize) -> Vec<i8> {
 
 /// A window of at most 3×3 that moves one or two pixels at a time.
 pub(super) struct Depthwise3x3 {
+    geometry: Geometry,
     taps: Vec<i8>,
     params: ChannelParams,
 }
 
 impl Depthwise3x3 {
-    /// The kernel and its window, which is the filter's grown to 3×3, if the filter suits it.
-    pub fn new(cpu: Cpu, filter: &Filter) -> Option<(Self, Window)> {
+    /// Packs `filter`, if it suits this kernel.
+    pub fn new(cpu: Cpu, filter: &CheckedFilter) -> Option<Self> {
         let Window {
             size,
             stride,
             after,
             ..
         } = filter.window;
-        if size[0].max(size[1]) > 3 || stride[1] > 2 {
+        if !filter.depthwise || size[0].max(size[1]) > 3 || stride[1] > 2 {
             return None;
         }
-        let bytes = 4 * cpu.layout().lanes;
+        let lanes = cpu.layout().lanes;
+        let bytes = 4 * lanes;
         let channels = filter.bias.len().next_multiple_of(bytes);
         // The order that `Isa::requantize` undoes.
         let order = (0..channels).map(|at| {
-            let (vector, lane) = (at % bytes / cpu.layout().lanes, at % cpu.layout().lanes);
+            let (vector, lane) = (at % bytes / lanes, at % lanes);
             at / bytes * bytes + lane / 4 * 16 + vector * 4 + lane % 4
         });
-        let kernel = Self {
+        let mut geometry = Geometry::of(filter);
+        geometry.window.size = [3, 3];
+        geometry.window.after = [after[0] + 3 - size[0], after[1] + 3 - size[1]];
+        Some(Self {
+            geometry,
             taps: by_tap(filter, [3, 3], channels),
             params: ChannelParams::new(cpu, filter, order),
-        };
-        let after = [after[0] + 3 - size[0], after[1] + 3 - size[1]];
-        Some((
-            kernel,
-            Window {
-                size: [3, 3],
-                after,
-                ..filter.window
-            },
-        ))
+        })
     }
 
-    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &Job) {
-        let channels = geometry.output.channels.next_multiple_of(CHANNEL_BLOCK);
+    /// The filter's, with its window grown to 3×3.
+    pub fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+
+    /// # Safety
+    ///
+    /// The CPU has `I`, the filter was packed for it, and `job` is valid for [`Self::geometry`].
+    pub unsafe fn run<I: Isa>(&self, job: &Job) {
+        let channels = self
+            .geometry
+            .output
+            .channels
+            .next_multiple_of(CHANNEL_BLOCK);
         for first in (0..channels).step_by(I::BYTES) {
             let bytes = I::BYTES.min(channels - first);
-            match geometry.window.stride[1] {
+            match self.geometry.window.stride[1] {
                 1 => I::with_features(
                     #[inline(always)]
-                    || self.slide::<I, 1>(geometry, job, first, bytes),
+                    || self.slide::<I, 1>(job, first, bytes),
                 ),
                 _ => I::with_features(
                     #[inline(always)]
-                    || self.slide::<I, 2>(geometry, job, first, bytes),
+                    || self.slide::<I, 2>(job, first, bytes),
                 ),
             }
         }
@@ -77,21 +87,10 @@ impl Depthwise3x3 {
 
     /// One vector of channels. Columns stay in registers as the window moves, so each is read once.
     #[inline(always)]
-    unsafe fn slide<I: Isa, const STRIDE: usize>(
-        &self,
-        geometry: &Geometry,
-        job: &Job,
-        first: usize,
-        bytes: usize,
-    ) {
+    unsafe fn slide<I: Isa, const STRIDE: usize>(&self, job: &Job, first: usize, bytes: usize) {
         let (bias, rescale) = self.params.load::<I, 4>(first);
-        let tap = |index: usize| {
-            I::load(
-                self.taps
-                    .as_ptr()
-                    .add(index * self.params.bias.len() + first),
-            )
-        };
+        let tap =
+            |index: usize| I::load(self.taps.as_ptr().add(index * self.params.lanes() + first));
         let taps = [
             I::column([tap(0), tap(3), tap(6)]),
             I::column([tap(1), tap(4), tap(7)]),
@@ -99,9 +98,9 @@ impl Depthwise3x3 {
         ];
         let (input, output) = (job.input.skip(first), job.output.skip(first));
         for y in job.rows.clone() {
-            let row = |tap| input.row_under(&geometry.window, y, tap);
+            let row = |tap| input.row_under(&self.geometry.window, y, tap);
             let rows = [row(0), row(1), row(2)];
-            let (mut from, mut to, mut left) = (0, output.row(y), geometry.output.width);
+            let (mut from, mut to, mut left) = (0, output.row(y), self.geometry.output.width);
             // Macros, because a closure would not inherit the instruction set.
             macro_rules! next_column {
                 () => {{
@@ -153,27 +152,32 @@ impl Depthwise3x3 {
 
 /// Any window. In the networks that matter this is only the final average.
 pub(super) struct Depthwise {
+    geometry: Geometry,
     taps: Vec<i8>,
     bias: Vec<i32>,
     rescale: Vec<Rescale>,
 }
 
 impl Depthwise {
-    pub fn new(filter: &Filter) -> Self {
-        let taps = by_tap(filter, filter.window.size, filter.bias.len());
-        Self {
-            taps,
+    /// Packs `filter`, if it is depthwise.
+    pub fn new(filter: &CheckedFilter) -> Option<Self> {
+        filter.depthwise.then(|| Self {
+            geometry: Geometry::of(filter),
+            taps: by_tap(filter, filter.window.size, filter.bias.len()),
             bias: filter.bias.clone(),
             rescale: filter.rescale.clone(),
-        }
+        })
     }
 
+    /// # Safety
+    ///
+    /// `job` is valid for the filter's geometry.
     #[inline(always)]
-    pub unsafe fn run<I: Isa>(&self, geometry: &Geometry, job: &Job) {
-        let (window, channels) = (&geometry.window, self.bias.len());
+    pub unsafe fn run<I: Isa>(&self, job: &Job) {
+        let (window, channels) = (&self.geometry.window, self.bias.len());
         let mut sums = self.bias.clone();
         for y in job.rows.clone() {
-            for x in 0..geometry.output.width {
+            for x in 0..self.geometry.output.width {
                 sums.copy_from_slice(&self.bias);
                 for (tap, weights) in self.taps.chunks_exact(channels).enumerate() {
                     let row = job.input.row_under(window, y, tap / window.size[1]);

@@ -1,6 +1,7 @@
 //! The sizes that kernels work with.
 
 use crate::cpu::CHANNEL_BLOCK;
+use crate::layer::CheckedFilter;
 use crate::{Element, Shape, Window};
 
 /// The fewest bytes from one pixel to the next in a tensor that kernels read or write.
@@ -18,4 +19,15 @@ pub(super) struct Geometry {
     pub window: Window,
     pub input: Shape,
     pub output: Shape,
+}
+
+impl Geometry {
+    pub fn of(filter: &CheckedFilter) -> Self {
+        let (input, output) = filter.shapes();
+        Self {
+            window: filter.window,
+            input,
+            output,
+        }
+    }
 }

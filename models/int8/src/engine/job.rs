@@ -55,12 +55,13 @@ pub(super) struct Indirection {
 
 /// Some output rows of one stage.
 ///
-/// # Safety
+/// Kernels trust that a job is *valid* for their geometry:
 ///
-/// Whoever runs a job guarantees that `input` holds every row under the stage's window, padding
-/// included; that `second` holds `rows` if the stage has a second input; that `rows` of `output`
-/// are this job's alone; and that each pixel has room for its channels rounded up to a
-/// [`crate::cpu::CHANNEL_BLOCK`], except where a kernel says that it needs less.
+/// - `rows` is not empty and lies within the output.
+/// - `input` holds every row and column under the window, padding included.
+/// - `second` holds `rows`, if the kernel has a second input.
+/// - Those rows of `output` are this job's alone, and no byte of them is part of an input.
+/// - Each pixel has room for its [`pitch`](super::geometry::pitch), unless the kernel says otherwise.
 pub(super) struct Job<'a> {
     pub input: View,
     pub second: View,

@@ -12,8 +12,11 @@ mod depthwise;
 mod elementwise;
 mod geometry;
 mod job;
+mod params;
 mod pipeline;
 mod stage;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use chain::{Chain, Operand, Source};
+pub(crate) use chain::{Chain, Source};
 pub(crate) use geometry::pitch;

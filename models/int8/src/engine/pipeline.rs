@@ -7,15 +7,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::aligned::{Aligned, LINE};
 use super::job::{Indirection, Job, View};
 use super::stage::Stage;
+use crate::Shape;
 use crate::cpu::CHANNEL_BLOCK;
 use crate::layer::MAX_ELEMENTS;
-use crate::{Cpu, Shape};
 
 /// What one thread's rings should fit in. Four of a Pi Zero 2 W's cores share 512 KB of cache.
 const STRIP_BYTES: u64 = if cfg!(target_arch = "x86_64") {
@@ -39,23 +39,35 @@ pub(super) struct Views {
     pub output: View,
 }
 
-// SAFETY: threads write disjoint rows of `output`, in channels that no thread reads.
+// SAFETY: a view is only addresses. `Pipeline::run`, which shares them, gives each thread its own
+// rows of `output`.
 unsafe impl Sync for Views {}
 
 /// Stages from one whole tensor to the next.
 pub(super) struct Pipeline {
-    cpu: Cpu,
     stages: Vec<Arc<Stage>>,
     output: Shape,
     /// Output rows in a strip.
-    pub strip: usize,
+    strip: usize,
 }
 
 impl Pipeline {
-    pub fn new(cpu: Cpu, stages: Vec<Arc<Stage>>) -> Result<Self> {
-        let output = stages[stages.len() - 1].geometry.output;
+    /// Refuses stages that do not lead from a whole tensor, through one another, to a whole tensor.
+    pub fn new(stages: Vec<Arc<Stage>>) -> Result<Self> {
+        let (first, last) = stages
+            .first()
+            .zip(stages.last())
+            .context("there are no layers")?;
+        ensure!(
+            !first.reads_only_rings()
+                && !last.is_im2col()
+                && stages
+                    .array_windows()
+                    .all(|[stage, next]| stage.can_feed(next)),
+            "the stages do not fit one another"
+        );
+        let output = last.geometry().output;
         let mut pipeline = Self {
-            cpu,
             stages,
             output,
             strip: 1,
@@ -73,28 +85,36 @@ impl Pipeline {
         Ok(pipeline)
     }
 
+    #[cfg(test)]
+    pub fn set_strip(&mut self, strip: usize) {
+        assert!(self.scratch_bytes(strip) <= MAX_ELEMENTS);
+        self.strip = strip;
+    }
+
     /// From the last ring to the first: the stage it feeds, its rows, and the bytes in a row.
     fn rings(&self, strip: usize) -> impl Iterator<Item = (&Stage, usize, u64)> {
         self.stages[1..].iter().rev().scan(strip, |rows, stage| {
-            let window = &stage.geometry.window;
-            *rows =
-                ((*rows - 1) * window.stride[0] + window.size[0]).min(stage.geometry.input.height);
-            let pixels = window.before[1] + stage.geometry.input.width + window.after[1];
-            let bytes = pixels as u64 * stage.input_pitch as u64 + CHANNEL_BLOCK as u64;
+            let window = &stage.geometry().window;
+            *rows = ((*rows - 1) * window.stride[0] + window.size[0])
+                .min(stage.geometry().input.height);
+            let pixels = window.before[1] + stage.geometry().input.width + window.after[1];
+            let bytes = pixels as u64 * stage.input_pitch() as u64 + CHANNEL_BLOCK as u64;
             Some((&**stage, *rows, bytes.next_multiple_of(LINE as u64)))
         })
     }
 
     fn scratch_bytes(&self, strip: usize) -> u64 {
         let ring = |(stage, rows, bytes): (&Stage, usize, u64)| {
-            (rows as u64 + u64::from(stage.geometry.window.is_padded())) * bytes
+            (rows as u64 + u64::from(stage.geometry().window.is_padded())) * bytes
         };
         self.rings(strip).map(ring).sum()
     }
 
     /// # Safety
     ///
-    /// The views hold whole tensors of the stages' shapes, with the room that a [`Job`] needs.
+    /// The views hold the first stage's input, the second input of any stage that has one, and
+    /// the last stage's output: whole tensors, with the room that a [`Job`] needs. No byte of the
+    /// output is part of an input, or in use elsewhere.
     pub unsafe fn run(&self, views: &Views, bands: usize) {
         let height = self.output.height;
         let bands = bands.clamp(1, height);
@@ -128,7 +148,7 @@ impl Pipeline {
                 output,
                 rows: 0..0,
             });
-            output = input.skip(stage.geometry.window.before[1] * input.pitch);
+            output = input.skip(stage.geometry().window.before[1] * input.pitch);
         }
         steps.push(Step {
             stage: &self.stages[0],
@@ -151,16 +171,13 @@ impl Pipeline {
             {
                 if !rows.is_empty() {
                     let second = views.second;
-                    stage.run(
-                        self.cpu,
-                        &mut Job {
-                            input,
-                            second,
-                            output,
-                            rows,
-                            indirection,
-                        },
-                    );
+                    stage.run(&mut Job {
+                        input,
+                        second,
+                        output,
+                        rows,
+                        indirection,
+                    });
                 }
             }
         }
@@ -184,12 +201,12 @@ impl Step<'_> {
         if self.rows.is_empty() {
             return 0..0;
         }
-        let window = &self.stage.geometry.window;
+        let window = &self.stage.geometry().window;
         let top = self.rows.start * window.stride[0];
         let bottom = (self.rows.end - 1) * window.stride[0] + window.size[0];
         let inside = |y: usize| {
             y.saturating_sub(window.before[0])
-                .min(self.stage.geometry.input.height)
+                .min(self.stage.geometry().input.height)
         };
         inside(top)..inside(bottom)
     }
@@ -197,12 +214,12 @@ impl Step<'_> {
 
 /// Takes a ring from the front of `free` and writes its padding.
 fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: usize) -> View {
-    let (window, pitch) = (&stage.geometry.window, stage.input_pitch);
+    let (window, pitch) = (&stage.geometry().window, stage.input_pitch());
     let bytes = (slots + usize::from(window.is_padded())) * row_bytes;
     let ring;
     (ring, *free) = std::mem::take(free).split_at_mut(bytes);
-    if !stage.padding.is_empty() {
-        let right = window.before[1] + stage.geometry.input.width;
+    if !stage.padding().is_empty() {
+        let right = window.before[1] + stage.geometry().input.width;
         for (slot, row) in ring.chunks_exact_mut(row_bytes).enumerate() {
             let left = if slot == slots {
                 right
@@ -210,7 +227,7 @@ fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: u
                 window.before[1]
             };
             for x in (0..left).chain(right..right + window.after[1]) {
-                row[x * pitch..][..stage.padding.len()].copy_from_slice(&stage.padding);
+                row[x * pitch..][..stage.padding().len()].copy_from_slice(stage.padding());
             }
         }
     }
@@ -219,6 +236,6 @@ fn allocate_ring(free: &mut &mut [u8], stage: &Stage, slots: usize, row_bytes: u
         pitch,
         row_bytes,
         slots,
-        height: stage.geometry.input.height,
+        height: stage.geometry().input.height,
     }
 }

@@ -7,8 +7,9 @@ use super::depthwise::{Depthwise, Depthwise3x3};
 use super::elementwise::{self, AddBlock};
 use super::geometry::{Geometry, pitch};
 use super::job::Job;
-use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa, WithIsa};
-use crate::{Cpu, Element, Filter, Layer, Shape, Window};
+use crate::cpu::{CHANNEL_BLOCK, Isa, WithIsa};
+use crate::layer::{CheckedFilter, Operand};
+use crate::{Cpu, Element, Layer, Window};
 
 enum Kernel {
     Copy { sign_flip: u8 },
@@ -22,152 +23,174 @@ enum Kernel {
     Concat,
 }
 
-/// One kernel with its packed parameters.
+/// One kernel with its packed parameters, which fit its geometry and its CPU.
 pub(super) struct Stage {
+    cpu: Cpu,
     kernel: Kernel,
-    pub(super) geometry: Geometry,
-    /// Bytes from one pixel to the next in the ring that feeds this stage.
-    pub(super) input_pitch: usize,
-    /// One input pixel of padding, as stored.
-    pub(super) padding: Vec<u8>,
+    geometry: Geometry,
+    input_pitch: usize,
+    padding: Vec<u8>,
 }
 
 impl Stage {
-    fn new(kernel: Kernel, window: Window, input: Shape, output: Shape) -> Self {
-        let input_pitch = pitch(Element::Activation, input.channels);
-        Self {
-            kernel,
-            geometry: Geometry {
-                window,
-                input,
-                output,
-            },
-            input_pitch,
-            padding: Vec::new(),
-        }
-    }
-
-    /// Brings a whole tensor into a ring.
-    pub(super) fn copy(shape: Shape) -> Self {
-        Self::new(Kernel::Copy { sign_flip: 0 }, Window::POINT, shape, shape)
-    }
-
-    pub(super) fn is_conv(&self) -> bool {
-        matches!(self.kernel, Kernel::Conv(_))
-    }
-
-    /// Appends the stages of `layer`, whose shapes have been checked.
-    pub(super) fn push(
+    /// Checks `layer` against its inputs, appends its stages, and says what it makes.
+    pub fn push(
         stages: &mut Vec<Self>,
         cpu: Cpu,
         layer: &Layer,
-        input: Shape,
-        output: Shape,
-    ) -> Result<()> {
-        let plain = |kernel| Self::new(kernel, layer.window(), input, output);
-        let mut stage = match layer {
-            // Taking 128 from an unsigned byte flips its top bit.
-            Layer::Center => plain(Kernel::Copy {
-                sign_flip: 0x80 ^ cpu.layout().sign_flip,
-            }),
-            Layer::Conv(filter) => return Self::push_conv(stages, cpu, filter, input, output),
-            Layer::Clamp(bounds) => {
-                let side = |side: usize| {
-                    let mut bytes: Vec<u8> = bounds.iter().map(|b| cpu.encode(b[side])).collect();
-                    bytes.resize(pitch(Element::Activation, bounds.len()), 0);
-                    bytes
-                };
-                plain(Kernel::Clamp {
-                    low: side(0),
-                    high: side(1),
-                })
-            }
-            Layer::MaxPool(_) => plain(Kernel::MaxPool),
-            Layer::Add(terms) => plain(Kernel::Add(
-                terms.chunks(CHANNEL_BLOCK).map(AddBlock::new).collect(),
-            )),
-            Layer::Concat => plain(Kernel::Concat),
-            Layer::Dequantize(_) => bail!("dequantizing cannot be fused"),
-        };
-        if stage.geometry.window.is_padded() {
-            stage.padding = vec![cpu.encode(i8::MIN); input.channels];
-        }
-        stage.follow(stages);
-        Ok(())
-    }
-
-    fn push_conv(
-        stages: &mut Vec<Self>,
-        cpu: Cpu,
-        filter: &Filter,
-        input: Shape,
-        output: Shape,
-    ) -> Result<()> {
-        filter.check_headroom()?;
-        let window = filter.window;
-        let reading = |kernel, window, output| Self {
-            padding: filter
+        inputs: &[Operand],
+    ) -> Result<Operand> {
+        let (element, output) = layer.output(inputs)?;
+        let (window, input) = (layer.window(), inputs[0].1);
+        let padding = match layer {
+            Layer::Conv(filter) => filter
                 .padding
                 .iter()
                 .map(|&value| cpu.encode(value))
                 .collect(),
-            ..Self::new(kernel, window, input, output)
+            _ if window.is_padded() => vec![cpu.encode(i8::MIN); input.channels],
+            _ => Vec::new(),
         };
-        if filter.depthwise {
-            let (kernel, window) = match Depthwise3x3::new(cpu, filter) {
-                Some((kernel, window)) => (Kernel::Depthwise3x3(kernel), window),
-                None => (Kernel::Depthwise(Depthwise::new(filter)), window),
-            };
-            reading(kernel, window, output).follow(stages);
-        } else if window.taps() == 1 || input.channels.is_multiple_of(DEPTH_BLOCK) {
-            let conv = Conv::new(
-                cpu,
-                filter,
-                window.size,
-                pitch(Element::Activation, input.channels),
-            );
-            reading(Kernel::Conv(conv), window, output).follow(stages);
-        } else {
-            let patches = output.with_channels(window.taps() * input.channels);
-            reading(Kernel::Im2col, window, patches).follow(stages);
-            let conv = Kernel::Conv(Conv::new(cpu, filter, [1, 1], 0));
-            let mut stage = Self::new(conv, Window::POINT, patches, output);
-            // A block copied too far must not reach the next pixel.
-            stage.input_pitch += CHANNEL_BLOCK;
-            stages.push(stage);
+        let mut geometry = Geometry {
+            window,
+            input,
+            output,
+        };
+        let mut after_im2col = None;
+        let kernel = match layer {
+            // Taking 128 from an unsigned byte flips its top bit.
+            Layer::Center => Kernel::Copy {
+                sign_flip: 0x80 ^ cpu.layout().sign_flip,
+            },
+            Layer::Conv(filter) => {
+                let filter = &CheckedFilter::new(filter, input)?;
+                if let Some(depthwise) = Depthwise3x3::new(cpu, filter) {
+                    geometry = depthwise.geometry();
+                    Kernel::Depthwise3x3(depthwise)
+                } else if let Some(depthwise) = Depthwise::new(filter) {
+                    Kernel::Depthwise(depthwise)
+                } else if Conv::needs_im2col(filter) {
+                    let conv = after_im2col.insert(Conv::new(cpu, filter)?);
+                    geometry.output = conv.geometry().input;
+                    Kernel::Im2col
+                } else {
+                    Kernel::Conv(Conv::new(cpu, filter)?)
+                }
+            }
+            Layer::Clamp(bounds) => {
+                let [low, high] = [0, 1].map(|side| {
+                    let mut bytes: Vec<u8> = bounds.iter().map(|b| cpu.encode(b[side])).collect();
+                    bytes.resize(pitch(Element::Activation, bounds.len()), 0);
+                    bytes
+                });
+                Kernel::Clamp { low, high }
+            }
+            Layer::MaxPool(_) => Kernel::MaxPool,
+            Layer::Add(terms) => {
+                Kernel::Add(terms.chunks(CHANNEL_BLOCK).map(AddBlock::new).collect())
+            }
+            Layer::Concat => Kernel::Concat,
+            Layer::Dequantize(_) => bail!("dequantizing cannot be fused"),
+        };
+        let input_pitch = pitch(Element::Activation, input.channels);
+        let mut stage = Self {
+            cpu,
+            kernel,
+            geometry,
+            input_pitch,
+            padding,
+        };
+        if stages.is_empty() && stage.reads_only_rings() {
+            stages.push(stage.copy_of_input());
         }
-        Ok(())
+        // A copy can leave no gaps between pixels, so that im2col takes a window's row at once.
+        if stage.is_im2col()
+            && stages
+                .last()
+                .is_some_and(|last| matches!(last.kernel, Kernel::Copy { .. }))
+        {
+            stage.input_pitch = input.channels;
+        }
+        stages.push(stage);
+        stages.extend(after_im2col.map(|conv| Self {
+            cpu,
+            geometry: conv.geometry(),
+            // A block copied too far must not reach the next pixel.
+            input_pitch: pitch(Element::Activation, geometry.output.channels) + CHANNEL_BLOCK,
+            kernel: Kernel::Conv(conv),
+            padding: Vec::new(),
+        }));
+        Ok((element, output))
     }
 
-    /// Joins `stages`, after a copy if it would be first but can only read a ring.
-    fn follow(mut self, stages: &mut Vec<Self>) {
-        let reads_across_pixels = matches!(self.kernel, Kernel::Im2col | Kernel::Conv(_))
-            && self.geometry.window.taps() > 1;
-        if stages.is_empty() && (self.geometry.window.is_padded() || reads_across_pixels) {
-            stages.push(Self::copy(self.geometry.input));
+    /// A stage that brings this one's input from a whole tensor into a ring.
+    pub fn copy_of_input(&self) -> Self {
+        let input = self.geometry.input;
+        Self {
+            cpu: self.cpu,
+            kernel: Kernel::Copy { sign_flip: 0 },
+            geometry: Geometry {
+                window: Window::POINT,
+                input,
+                output: input,
+            },
+            input_pitch: pitch(Element::Activation, input.channels),
+            padding: Vec::new(),
         }
-        if let (
-            Kernel::Im2col,
-            Some(Self {
-                kernel: Kernel::Copy { .. },
-                ..
-            }),
-        ) = (&self.kernel, stages.last())
-        {
-            self.input_pitch = self.geometry.input.channels;
-        }
-        stages.push(self);
+    }
+
+    pub fn geometry(&self) -> &Geometry {
+        &self.geometry
+    }
+
+    /// Bytes from one pixel to the next in the ring that feeds this stage.
+    pub fn input_pitch(&self) -> usize {
+        self.input_pitch
+    }
+
+    /// One input pixel of padding, as held in memory. Empty if any value will do.
+    pub fn padding(&self) -> &[u8] {
+        &self.padding
+    }
+
+    pub fn is_conv(&self) -> bool {
+        matches!(self.kernel, Kernel::Conv(_))
+    }
+
+    pub fn is_im2col(&self) -> bool {
+        matches!(self.kernel, Kernel::Im2col)
+    }
+
+    /// Whether it needs a ring's padding, pitch or spare bytes.
+    pub fn reads_only_rings(&self) -> bool {
+        let window = &self.geometry.window;
+        window.is_padded() || ((self.is_im2col() || self.is_conv()) && window.taps() > 1)
+    }
+
+    /// Whether the ring of `next` has the shape and the room for what this stage writes.
+    pub fn can_feed(&self, next: &Self) -> bool {
+        let channels = self.geometry.output.channels;
+        let written = match &self.kernel {
+            Kernel::Copy { .. } => channels,
+            Kernel::Im2col => channels + CHANNEL_BLOCK,
+            Kernel::Conv(conv) if conv.outputs_sums() => pitch(Element::Sum, channels),
+            _ => pitch(Element::Activation, channels),
+        };
+        self.geometry.output == next.geometry.input && written <= next.input_pitch
     }
 
     /// # Safety
     ///
-    /// The stage was made for `cpu`, and the contract of [`Job`] holds.
-    pub(super) unsafe fn run(&self, cpu: Cpu, job: &mut Job) {
-        cpu.dispatch((self, job));
+    /// `job` is valid for the stage's geometry. If the stage [reads only
+    /// rings](Self::reads_only_rings), the input is one, of [`Self::input_pitch`]. The output of
+    /// im2col is the ring of a stage that it [can feed](Self::can_feed).
+    pub unsafe fn run(&self, job: &mut Job) {
+        // SAFETY: the caller's promise, and this is the stage's own CPU.
+        unsafe { self.cpu.dispatch((self, job)) }
     }
 }
 
-/// Its conditions are those of [`Stage::run`].
+/// Its conditions are those of [`Stage::run`], and that `I` is the instruction set of the stage's CPU.
 impl WithIsa for (&Stage, &mut Job<'_>) {
     #[inline(never)]
     unsafe fn call<I: Isa>(self) {
@@ -186,9 +209,9 @@ impl WithIsa for (&Stage, &mut Job<'_>) {
             };
         }
         match kernel {
-            Kernel::Conv(conv) => conv.run::<I>(geometry, job),
-            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(geometry, job),
-            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(geometry, job)),
+            Kernel::Conv(conv) => conv.run::<I>(job),
+            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(job),
+            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(job)),
             Kernel::Copy { sign_flip } => {
                 with_features!(elementwise::copy(geometry, job, *sign_flip))
             }

@@ -7,7 +7,8 @@ use super::LayerOp;
 use super::fused::{FusedOp, Operation, Shared};
 use super::layer_op::operand_of;
 use crate::cpu::CHANNEL_BLOCK;
-use crate::engine::{Chain, Operand, pitch};
+use crate::engine::{Chain, pitch};
+use crate::layer::Operand;
 use crate::{Cpu, Layer};
 
 /// Layers that become one operator.

@@ -8,7 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tract_core::internal::*;
 
 use super::layer_op::dequantize;
-use crate::engine::{Chain, Operand, Source};
+use crate::engine::{Chain, Source};
+use crate::layer::Operand;
 use crate::{Element, Shape};
 
 /// What the operators of one network share.
@@ -92,7 +93,7 @@ impl EvalOp for FusedOp {
         let bands = rayon::current_num_threads().div_ceil(running);
         let output = match &*self.operation {
             Operation::Chain(chain, pitch) => {
-                let Shape { height, width, .. } = chain.output.1;
+                let Shape { height, width, .. } = chain.output_shape();
                 let mut output = self.shared.take(&[height, width, *pitch])?;
                 let second = inputs.get(1).map(|second| second.as_bytes());
                 chain.run(
@@ -124,8 +125,11 @@ impl TypedOp for FusedOp {
 
     fn output_facts(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TypedFact>> {
         Ok(tvec![match &*self.operation {
-            Operation::Chain(chain, pitch) =>
-                u8::fact([chain.output.1.height, chain.output.1.width, *pitch]),
+            Operation::Chain(chain, pitch) => u8::fact([
+                chain.output_shape().height,
+                chain.output_shape().width,
+                *pitch
+            ]),
             Operation::Append(_) => inputs[0].without_value(),
             Operation::Dequantize { input, .. } =>
                 super::layer_op::fact_of((Element::Float, input.1)),

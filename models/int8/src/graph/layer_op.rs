@@ -2,7 +2,8 @@
 
 use tract_core::internal::*;
 
-use crate::engine::{Chain, Operand, Source, pitch};
+use crate::engine::{Chain, Source, pitch};
+use crate::layer::Operand;
 use crate::{Cpu, Element, Layer, Shape};
 
 /// A [`Layer`] in a tract graph, on tensors of `[1, height, width, channels]`.

@@ -1,5 +1,7 @@
 //! The parameters of convolutions, and the rule that lets their sums start in 16 bits.
 
+use std::ops::Deref;
+
 use anyhow::{Result, ensure};
 
 use super::{Shape, Window};
@@ -104,7 +106,7 @@ impl Filter {
     }
 
     /// Kept apart from the checks of shape because it reads every weight.
-    pub(crate) fn check_headroom(&self) -> Result<()> {
+    fn check_headroom(&self) -> Result<()> {
         let fits = |row: &[i8]| {
             if self.depthwise {
                 let mut columns = [0; 3];
@@ -127,6 +129,39 @@ impl Filter {
             "weights would overflow a 16-bit partial sum"
         );
         Ok(())
+    }
+}
+
+/// A filter that fits its input and keeps to [`HEADROOM`].
+pub(crate) struct CheckedFilter<'a> {
+    filter: &'a Filter,
+    input: Shape,
+    output: Shape,
+}
+
+impl<'a> CheckedFilter<'a> {
+    pub fn new(filter: &'a Filter, input: Shape) -> Result<Self> {
+        input.check()?;
+        let output = filter.output(input)?;
+        filter.check_headroom()?;
+        Ok(Self {
+            filter,
+            input,
+            output,
+        })
+    }
+
+    /// Of the input and the output.
+    pub fn shapes(&self) -> (Shape, Shape) {
+        (self.input, self.output)
+    }
+}
+
+impl Deref for CheckedFilter<'_> {
+    type Target = Filter;
+
+    fn deref(&self) -> &Filter {
+        self.filter
     }
 }
 

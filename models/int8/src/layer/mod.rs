@@ -10,6 +10,7 @@ use std::fmt;
 
 use anyhow::{Result, bail, ensure};
 
+pub(crate) use filter::CheckedFilter;
 pub use filter::{Filter, HEADROOM, Rescale};
 pub(crate) use window::MAX_ELEMENTS;
 pub use window::{Shape, Window};
@@ -26,6 +27,9 @@ pub enum Element {
     /// `f32`, channels first, for tract's own operators.
     Float,
 }
+
+/// What a tensor holds, and its shape.
+pub(crate) type Operand = (Element, Shape);
 
 /// One channel of a weighted sum of two tensors, in units of 2^-[`Add::SHIFT`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,7 +102,7 @@ impl Layer {
     }
 
     /// What the layer makes of these inputs, or why it cannot take them.
-    pub fn output(&self, inputs: &[(Element, Shape)]) -> Result<(Element, Shape)> {
+    pub fn output(&self, inputs: &[Operand]) -> Result<Operand> {
         use Element::{Activation, Float, Pixel, Sum};
         inputs.iter().try_for_each(|(_, shape)| shape.check())?;
         let output = match (self, inputs) {

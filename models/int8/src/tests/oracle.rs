@@ -1,6 +1,6 @@
 //! The layers, one value at a time.
 
-use crate::engine::Operand;
+use crate::layer::Operand;
 use crate::{Filter, Layer};
 
 /// A dense tensor of any element.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use fastrand::Rng;
 
 use super::oracle::Values;
-use crate::engine::Operand;
+use crate::layer::Operand;
 use crate::{Add, Element, Filter, HEADROOM, Layer, Rescale, Shape, Window};
 
 pub struct Random {
