@@ -3,6 +3,8 @@
 //! Its intrinsics and vector types are not stable, so vectors stay in memory between short
 //! pieces of assembly. The arithmetic is that of plain ARMv8.0.
 
+#![expect(unsafe_code)]
+
 use std::arch::asm;
 use std::mem::MaybeUninit;
 
@@ -37,7 +39,8 @@ macro_rules! bytewise {
     }};
 }
 
-impl Isa for Armv7 {
+// SAFETY: `is_detected` asks Linux for NEON. Sizes and accesses are those that `Isa` states.
+unsafe impl Isa for Armv7 {
     type Vector = Vector;
     /// Four vectors of negated shifts, then two of 16-bit multipliers.
     type Rescale = [Vector; 6];
@@ -53,9 +56,12 @@ impl Isa for Armv7 {
     }
 
     unsafe fn run_panel(panel: &impl Panel) {
-        match panel.vectors() {
-            4 => panel.run::<Self, 2, 2, 4>(),
-            _ => panel.run::<Self, 2, 2, 2>(),
+        // SAFETY: the caller packed the panel for this CPU, and `Panel` allows no other widths.
+        unsafe {
+            match panel.vectors() {
+                4 => panel.run::<Self, 2, 2, 4>(),
+                _ => panel.run::<Self, 2, 2, 2>(),
+            }
         }
     }
 
@@ -67,36 +73,40 @@ impl Isa for Armv7 {
         weights: *const i8,
         depth: usize,
     ) {
-        const { assert!(P == 2) };
-        let sums = sums.as_mut_ptr().cast::<Vector>();
-        for vector in (0..V).step_by(2) {
-            neon!(
-                "vld1.32 {{q8, q9}}, [{first}]", "vld1.32 {{q10, q11}}, [{second}]",
-                "2:",
-                "vld4.16 {{d0[], d1[], d2[], d3[]}}, [{a}]!",
-                "vld1.8 {{q4}}, [{weights}], {step}",
-                "vld4.16 {{d4[], d5[], d6[], d7[]}}, [{b}]!",
-                "vld1.8 {{q5}}, [{weights}], {step}",
-                "vmull.s8 q12, d8, d0", "vmull.s8 q13, d9, d0",
-                "vmull.s8 q14, d8, d4", "vmull.s8 q15, d9, d4",
-                "vld1.8 {{q4}}, [{weights}], {step}",
-                "vmlal.s8 q12, d10, d1", "vmlal.s8 q13, d11, d1",
-                "vmlal.s8 q14, d10, d5", "vmlal.s8 q15, d11, d5",
-                "vld1.8 {{q5}}, [{weights}], {step}",
-                "vmlal.s8 q12, d8, d2", "vmlal.s8 q13, d9, d2",
-                "vmlal.s8 q14, d8, d6", "vmlal.s8 q15, d9, d6",
-                "vmlal.s8 q12, d10, d3", "vmlal.s8 q13, d11, d3",
-                "vmlal.s8 q14, d10, d7", "vmlal.s8 q15, d11, d7",
-                "subs {depth}, {depth}, #8",
-                "vpadal.s16 q8, q12", "vpadal.s16 q9, q13",
-                "vpadal.s16 q10, q14", "vpadal.s16 q11, q15",
-                "bne 2b",
-                "vst1.32 {{q8, q9}}, [{first}]", "vst1.32 {{q10, q11}}, [{second}]";
-                first = in(reg) sums.add(vector), second = in(reg) sums.add(V + vector),
-                a = inout(reg) inputs[0] => _, b = inout(reg) inputs[1] => _,
-                weights = inout(reg) weights.add(8 * vector) => _, step = in(reg) 8 * V,
-                depth = inout(reg) depth => _
-            );
+        const { assert!(P == 2 && V.is_multiple_of(2)) };
+        // SAFETY: the caller's CPU has NEON. Each loop reads `depth` bytes of each input and two
+        // vectors' share of the weights, and updates those two vectors of each pixel's sums.
+        unsafe {
+            let sums = sums.as_mut_ptr().cast::<Vector>();
+            for vector in (0..V).step_by(2) {
+                neon!(
+                    "vld1.32 {{q8, q9}}, [{first}]", "vld1.32 {{q10, q11}}, [{second}]",
+                    "2:",
+                    "vld4.16 {{d0[], d1[], d2[], d3[]}}, [{a}]!",
+                    "vld1.8 {{q4}}, [{weights}], {step}",
+                    "vld4.16 {{d4[], d5[], d6[], d7[]}}, [{b}]!",
+                    "vld1.8 {{q5}}, [{weights}], {step}",
+                    "vmull.s8 q12, d8, d0", "vmull.s8 q13, d9, d0",
+                    "vmull.s8 q14, d8, d4", "vmull.s8 q15, d9, d4",
+                    "vld1.8 {{q4}}, [{weights}], {step}",
+                    "vmlal.s8 q12, d10, d1", "vmlal.s8 q13, d11, d1",
+                    "vmlal.s8 q14, d10, d5", "vmlal.s8 q15, d11, d5",
+                    "vld1.8 {{q5}}, [{weights}], {step}",
+                    "vmlal.s8 q12, d8, d2", "vmlal.s8 q13, d9, d2",
+                    "vmlal.s8 q14, d8, d6", "vmlal.s8 q15, d9, d6",
+                    "vmlal.s8 q12, d10, d3", "vmlal.s8 q13, d11, d3",
+                    "vmlal.s8 q14, d10, d7", "vmlal.s8 q15, d11, d7",
+                    "subs {depth}, {depth}, #8",
+                    "vpadal.s16 q8, q12", "vpadal.s16 q9, q13",
+                    "vpadal.s16 q10, q14", "vpadal.s16 q11, q15",
+                    "bne 2b",
+                    "vst1.32 {{q8, q9}}, [{first}]", "vst1.32 {{q10, q11}}, [{second}]";
+                    first = in(reg) sums.add(vector), second = in(reg) sums.add(V + vector),
+                    a = inout(reg) inputs[0] => _, b = inout(reg) inputs[1] => _,
+                    weights = inout(reg) weights.add(8 * vector) => _, step = in(reg) 8 * V,
+                    depth = inout(reg) depth => _
+                );
+            }
         }
     }
 
@@ -109,19 +119,23 @@ impl Isa for Armv7 {
 
     #[inline(always)]
     unsafe fn requantize(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
-        let mut requantized = MaybeUninit::<Vector>::uninit();
-        neon!(
-            "vldm {sums}, {{d0-d7}}", "vldm {rescale}, {{d16-d27}}",
-            "vshl.s32 q0, q0, q8", "vshl.s32 q1, q1, q9",
-            "vshl.s32 q2, q2, q10", "vshl.s32 q3, q3, q11",
-            "vqmovn.s32 d0, q0", "vqmovn.s32 d1, q1", "vqmovn.s32 d2, q2", "vqmovn.s32 d3, q3",
-            "vqrdmulh.s16 q0, q0, q12", "vqrdmulh.s16 q1, q1, q13",
-            "vqmovn.s16 d0, q0", "vqmovn.s16 d1, q1",
-            "vst1.8 {{q0}}, [{requantized}]";
-            sums = in(reg) &raw const sums, rescale = in(reg) rescale,
-            requantized = in(reg) requantized.as_mut_ptr()
-        );
-        requantized.assume_init()
+        // SAFETY: the caller's CPU has NEON. The assembly reads the arguments, and fills the
+        // result.
+        unsafe {
+            let mut requantized = MaybeUninit::<Vector>::uninit();
+            neon!(
+                "vldm {sums}, {{d0-d7}}", "vldm {rescale}, {{d16-d27}}",
+                "vshl.s32 q0, q0, q8", "vshl.s32 q1, q1, q9",
+                "vshl.s32 q2, q2, q10", "vshl.s32 q3, q3, q11",
+                "vqmovn.s32 d0, q0", "vqmovn.s32 d1, q1", "vqmovn.s32 d2, q2", "vqmovn.s32 d3, q3",
+                "vqrdmulh.s16 q0, q0, q12", "vqrdmulh.s16 q1, q1, q13",
+                "vqmovn.s16 d0, q0", "vqmovn.s16 d1, q1",
+                "vst1.8 {{q0}}, [{requantized}]";
+                sums = in(reg) &raw const sums, rescale = in(reg) rescale,
+                requantized = in(reg) requantized.as_mut_ptr()
+            );
+            requantized.assume_init()
+        }
     }
 
     #[inline(always)]
@@ -135,27 +149,32 @@ impl Isa for Armv7 {
         inputs: [&Self::Column; 3],
         taps: &[Self::Column; 3],
     ) {
-        for (inputs, taps) in inputs.into_iter().zip(taps) {
-            neon!(
-                "vldm {inputs}, {{d0-d5}}", "vldm {taps}, {{d6-d11}}", "vldm {sums}, {{d16-d23}}",
-                "vmull.s8 q12, d0, d6", "vmull.s8 q13, d1, d7",
-                "vmlal.s8 q12, d2, d8", "vmlal.s8 q13, d3, d9",
-                "vmlal.s8 q12, d4, d10", "vmlal.s8 q13, d5, d11",
-                "vaddw.s16 q8, q8, d24", "vaddw.s16 q9, q9, d25",
-                "vaddw.s16 q10, q10, d26", "vaddw.s16 q11, q11, d27",
-                "vstm {sums}, {{d16-d23}}";
-                sums = in(reg) sums, inputs = in(reg) inputs, taps = in(reg) taps
-            );
+        // SAFETY: the caller's CPU has NEON. The assembly reads whole columns and updates `sums`.
+        unsafe {
+            for (inputs, taps) in inputs.into_iter().zip(taps) {
+                neon!(
+                    "vldm {inputs}, {{d0-d5}}", "vldm {taps}, {{d6-d11}}", "vldm {sums}, {{d16-d23}}",
+                    "vmull.s8 q12, d0, d6", "vmull.s8 q13, d1, d7",
+                    "vmlal.s8 q12, d2, d8", "vmlal.s8 q13, d3, d9",
+                    "vmlal.s8 q12, d4, d10", "vmlal.s8 q13, d5, d11",
+                    "vaddw.s16 q8, q8, d24", "vaddw.s16 q9, q9, d25",
+                    "vaddw.s16 q10, q10, d26", "vaddw.s16 q11, q11, d27",
+                    "vstm {sums}, {{d16-d23}}";
+                    sums = in(reg) sums, inputs = in(reg) inputs, taps = in(reg) taps
+                );
+            }
         }
     }
 
     #[inline(always)]
     unsafe fn max(a: Vector, b: Vector) -> Vector {
-        bytewise!("vmax.s8 q0, q0, q1", a, b)
+        // SAFETY: the caller's CPU has NEON, and the assembly touches only two local vectors.
+        unsafe { bytewise!("vmax.s8 q0, q0, q1", a, b) }
     }
 
     #[inline(always)]
     unsafe fn min(a: Vector, b: Vector) -> Vector {
-        bytewise!("vmin.s8 q0, q0, q1", a, b)
+        // SAFETY: the caller's CPU has NEON, and the assembly touches only two local vectors.
+        unsafe { bytewise!("vmin.s8 q0, q0, q1", a, b) }
     }
 }

@@ -1,5 +1,7 @@
 //! Chooses an instruction set at run time.
 
+#![expect(unsafe_code)]
+
 use std::fmt;
 
 use super::Isa;

@@ -1,5 +1,7 @@
 //! What the engine asks of an instruction set.
 
+#![expect(unsafe_code)]
+
 /// Pixels start at multiples of this many bytes, so that no kernel handles single channels.
 pub(crate) const CHANNEL_BLOCK: usize = 16;
 
@@ -13,9 +15,17 @@ pub(crate) const MIN_PANEL: usize = 8;
 ///
 /// # Safety
 ///
-/// Every method needs a CPU that has the instruction set, and pointers that are valid for the
-/// bytes that the method says it touches. No pointer needs to be aligned.
-pub(crate) trait Isa: Sized {
+/// An implementer promises that:
+///
+/// - [`Self::is_detected`] is true only on a CPU that has every instruction it uses.
+/// - A vector is `BYTES` plain bytes: one, two or four times [`CHANNEL_BLOCK`].
+/// - `DEPTH_GROUP` is 2, 4 or 8, and `MAX_PANEL_VECTORS` is 2 or 4.
+/// - Each method touches only the bytes that it says.
+///
+/// The caller of an unsafe method promises that the CPU has the instruction set, that pointers
+/// are valid for those bytes, and that lengths are as the method says. No pointer needs to be
+/// aligned.
+pub(crate) unsafe trait Isa: Sized {
     /// `LANES` sums, or four times as many activations.
     type Vector: Copy;
     /// Shifts and multipliers for four vectors of sums, in the form that `requantize` wants.
@@ -45,25 +55,33 @@ pub(crate) trait Isa: Sized {
         work();
     }
 
-    /// Calls [`Panel::run`] with the tile sizes that suit the registers.
+    /// Calls [`Panel::run`] with the tile sizes that suit the registers. The panel must have
+    /// been packed for this instruction set.
     unsafe fn run_panel(panel: &impl Panel);
 
     /// Reads a whole vector.
     #[inline(always)]
     unsafe fn load<T>(from: *const T) -> Self::Vector {
-        from.cast::<Self::Vector>().read_unaligned()
+        // SAFETY: the caller gives a whole vector to read, and any bytes make a vector.
+        unsafe { from.cast::<Self::Vector>().read_unaligned() }
     }
 
     /// Reads `bytes`, a multiple of [`CHANNEL_BLOCK`] that is at most a vector.
     #[inline(always)]
     unsafe fn load_part(from: *const u8, _bytes: usize) -> Self::Vector {
-        Self::load(from)
+        const { assert!(Self::BYTES == CHANNEL_BLOCK) };
+        // SAFETY: a vector is one block, so `bytes` is all of it.
+        unsafe { Self::load(from) }
     }
 
     /// Writes `bytes`, a multiple of [`CHANNEL_BLOCK`] that is at most a vector.
     #[inline(always)]
     unsafe fn store_part(to: *mut u8, _bytes: usize, vector: Self::Vector) {
-        to.cast::<Self::Vector>().write_unaligned(vector);
+        const { assert!(Self::BYTES == CHANNEL_BLOCK) };
+        // SAFETY: a vector is one block, so `bytes` is all of it.
+        unsafe {
+            to.cast::<Self::Vector>().write_unaligned(vector);
+        }
     }
 
     /// Adds to the sums of `P` pixels the products of `depth` bytes at each input with
@@ -106,8 +124,12 @@ pub(crate) trait Isa: Sized {
 }
 
 /// A few vectors of a convolution's output channels, to be computed in register tiles.
-pub(crate) trait Panel {
-    /// 4, 2 or, where that is [`MIN_PANEL`] channels or more, 1. At most [`Isa::MAX_PANEL_VECTORS`].
+///
+/// # Safety
+///
+/// [`Self::vectors`] is 4, 2 or, where that is [`MIN_PANEL`] channels or more, 1. It is at most
+/// the [`Isa::MAX_PANEL_VECTORS`] that the panel was packed for.
+pub(crate) unsafe trait Panel {
     fn vectors(&self) -> usize;
 
     /// Works in tiles of `P` pixels and finishes in tiles of `REST`.

@@ -2,8 +2,6 @@
 //!
 //! Tiling, fusion and threading are written once, in `engine`, over the [`Isa`] trait.
 
-#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
-
 #[cfg(all(target_arch = "arm", target_os = "linux"))]
 mod armv7;
 mod dispatch;

@@ -1,5 +1,7 @@
 //! 64-bit ARM: plain ARMv8.0 (Pi Zero 2 W, 3 and 4), and with the dot product (Pi 5).
 
+#![expect(unsafe_code)]
+
 use std::arch::aarch64::*;
 use std::arch::{asm, is_aarch64_feature_detected};
 
@@ -9,7 +11,7 @@ pub(super) struct Neon<const DOT: bool>;
 
 #[inline(never)]
 #[target_feature(enable = "dotprod")]
-unsafe fn with_dot_product(work: impl FnOnce()) {
+fn with_dot_product(work: impl FnOnce()) {
     work();
 }
 
@@ -18,7 +20,9 @@ fn without_dot_product(work: impl FnOnce()) {
     work();
 }
 
-impl<const DOT: bool> Isa for Neon<DOT> {
+// SAFETY: NEON is part of aarch64, and the dot product is detected. Sizes and accesses are those
+// that `Isa` states.
+unsafe impl<const DOT: bool> Isa for Neon<DOT> {
     type Vector = int32x4_t;
     type Rescale = ([int32x4_t; 4], [int16x8_t; 2]);
     type Column = [int8x16_t; 3];
@@ -34,18 +38,22 @@ impl<const DOT: bool> Isa for Neon<DOT> {
     #[inline(always)]
     unsafe fn with_features(work: impl FnOnce()) {
         if DOT {
-            with_dot_product(work)
+            // SAFETY: the caller's CPU has the dot product.
+            unsafe { with_dot_product(work) }
         } else {
             without_dot_product(work)
         }
     }
 
     unsafe fn run_panel(panel: &impl Panel) {
-        match panel.vectors() {
-            4 if DOT => panel.run::<Self, 4, 4, 4>(),
-            _ if DOT => panel.run::<Self, 8, 4, 2>(),
-            4 => panel.run::<Self, 3, 3, 4>(),
-            _ => panel.run::<Self, 6, 6, 2>(),
+        // SAFETY: the caller packed the panel for this CPU, and `Panel` allows no other widths.
+        unsafe {
+            match panel.vectors() {
+                4 if DOT => panel.run::<Self, 4, 4, 4>(),
+                _ if DOT => panel.run::<Self, 8, 4, 2>(),
+                4 => panel.run::<Self, 3, 3, 4>(),
+                _ => panel.run::<Self, 6, 6, 2>(),
+            }
         }
     }
 
@@ -56,42 +64,54 @@ impl<const DOT: bool> Isa for Neon<DOT> {
         weights: *const i8,
         depth: usize,
     ) {
-        if DOT {
-            accumulate_by_dot_product(sums, inputs, weights, depth);
-        } else {
-            for (sums, inputs) in sums.as_chunks_mut().0.iter_mut().zip(inputs.as_chunks().0) {
-                accumulate_in_16_bits(sums, *inputs, weights, depth);
+        // SAFETY: both have this method's conditions, and with `DOT` the CPU has the dot product.
+        unsafe {
+            if DOT {
+                accumulate_by_dot_product(sums, inputs, weights, depth);
+            } else {
+                for (sums, inputs) in sums.as_chunks_mut().0.iter_mut().zip(inputs.as_chunks().0) {
+                    accumulate_in_16_bits(sums, *inputs, weights, depth);
+                }
             }
         }
     }
 
     #[inline(always)]
     unsafe fn rescale(shifts: [int32x4_t; 4], [a, b, c, d]: [int32x4_t; 4]) -> Self::Rescale {
-        // NEON shifts right by shifting left by a negative amount.
-        (
-            shifts.map(|shift| vnegq_s32(shift)),
-            [to_16_bits(a, b), to_16_bits(c, d)],
-        )
+        // SAFETY: NEON is part of aarch64.
+        unsafe {
+            // NEON shifts right by shifting left by a negative amount.
+            (
+                shifts.map(|shift| vnegq_s32(shift)),
+                [to_16_bits(a, b), to_16_bits(c, d)],
+            )
+        }
     }
 
     #[inline(always)]
     unsafe fn requantize(sums: [int32x4_t; 4], (shifts, multipliers): &Self::Rescale) -> int32x4_t {
-        let low = to_16_bits(vshlq_s32(sums[0], shifts[0]), vshlq_s32(sums[1], shifts[1]));
-        let high = to_16_bits(vshlq_s32(sums[2], shifts[2]), vshlq_s32(sums[3], shifts[3]));
-        let (low, high) = (
-            vqrdmulhq_s16(low, multipliers[0]),
-            vqrdmulhq_s16(high, multipliers[1]),
-        );
-        vreinterpretq_s32_s8(vqmovn_high_s16(vqmovn_s16(low), high))
+        // SAFETY: NEON is part of aarch64.
+        unsafe {
+            let low = to_16_bits(vshlq_s32(sums[0], shifts[0]), vshlq_s32(sums[1], shifts[1]));
+            let high = to_16_bits(vshlq_s32(sums[2], shifts[2]), vshlq_s32(sums[3], shifts[3]));
+            let (low, high) = (
+                vqrdmulhq_s16(low, multipliers[0]),
+                vqrdmulhq_s16(high, multipliers[1]),
+            );
+            vreinterpretq_s32_s8(vqmovn_high_s16(vqmovn_s16(low), high))
+        }
     }
 
     #[inline(always)]
     unsafe fn column([top, middle, bottom]: [int32x4_t; 3]) -> Self::Column {
-        [
-            vreinterpretq_s8_s32(top),
-            vreinterpretq_s8_s32(middle),
-            vreinterpretq_s8_s32(bottom),
-        ]
+        // SAFETY: NEON is part of aarch64.
+        unsafe {
+            [
+                vreinterpretq_s8_s32(top),
+                vreinterpretq_s8_s32(middle),
+                vreinterpretq_s8_s32(bottom),
+            ]
+        }
     }
 
     /// In assembly because from the intrinsics Rust 1.96 gives each upper half a register of its
@@ -102,53 +122,62 @@ impl<const DOT: bool> Isa for Neon<DOT> {
         [a, b, c]: [&Self::Column; 3],
         taps: &[Self::Column; 3],
     ) {
-        let mut halves = [vdupq_n_s16(0); 6];
-        macro_rules! row {
-            ($op:literal, $access:ident, $row:literal) => {
-                asm!(
-                    concat!($op, " {0:v}.8h, {6:v}.8b, {9:v}.8b"),
-                    concat!($op, "2 {1:v}.8h, {6:v}.16b, {9:v}.16b"),
-                    concat!($op, " {2:v}.8h, {7:v}.8b, {10:v}.8b"),
-                    concat!($op, "2 {3:v}.8h, {7:v}.16b, {10:v}.16b"),
-                    concat!($op, " {4:v}.8h, {8:v}.8b, {11:v}.8b"),
-                    concat!($op, "2 {5:v}.8h, {8:v}.16b, {11:v}.16b"),
-                    $access(vreg) halves[0], $access(vreg) halves[1], $access(vreg) halves[2],
-                    $access(vreg) halves[3], $access(vreg) halves[4], $access(vreg) halves[5],
-                    in(vreg) a[$row], in(vreg) b[$row], in(vreg) c[$row],
-                    in(vreg) taps[0][$row], in(vreg) taps[1][$row], in(vreg) taps[2][$row],
-                    options(pure, nomem, nostack, preserves_flags),
-                )
-            };
-        }
-        row!("smull", out, 0);
-        row!("smlal", inout, 1);
-        row!("smlal", inout, 2);
-        for &[low, high] in halves.as_chunks().0 {
-            *sums = [
-                vaddw_s16(sums[0], vget_low_s16(low)),
-                vaddw_high_s16(sums[1], low),
-                vaddw_s16(sums[2], vget_low_s16(high)),
-                vaddw_high_s16(sums[3], high),
-            ];
+        // SAFETY: NEON is part of aarch64, and the assembly touches only its operands.
+        unsafe {
+            let mut halves = [vdupq_n_s16(0); 6];
+            macro_rules! row {
+                ($op:literal, $access:ident, $row:literal) => {
+                    asm!(
+                        concat!($op, " {0:v}.8h, {6:v}.8b, {9:v}.8b"),
+                        concat!($op, "2 {1:v}.8h, {6:v}.16b, {9:v}.16b"),
+                        concat!($op, " {2:v}.8h, {7:v}.8b, {10:v}.8b"),
+                        concat!($op, "2 {3:v}.8h, {7:v}.16b, {10:v}.16b"),
+                        concat!($op, " {4:v}.8h, {8:v}.8b, {11:v}.8b"),
+                        concat!($op, "2 {5:v}.8h, {8:v}.16b, {11:v}.16b"),
+                        $access(vreg) halves[0], $access(vreg) halves[1], $access(vreg) halves[2],
+                        $access(vreg) halves[3], $access(vreg) halves[4], $access(vreg) halves[5],
+                        in(vreg) a[$row], in(vreg) b[$row], in(vreg) c[$row],
+                        in(vreg) taps[0][$row], in(vreg) taps[1][$row], in(vreg) taps[2][$row],
+                        options(pure, nomem, nostack, preserves_flags),
+                    )
+                };
+            }
+            row!("smull", out, 0);
+            row!("smlal", inout, 1);
+            row!("smlal", inout, 2);
+            for &[low, high] in halves.as_chunks().0 {
+                *sums = [
+                    vaddw_s16(sums[0], vget_low_s16(low)),
+                    vaddw_high_s16(sums[1], low),
+                    vaddw_s16(sums[2], vget_low_s16(high)),
+                    vaddw_high_s16(sums[3], high),
+                ];
+            }
         }
     }
 
     #[inline(always)]
     unsafe fn max(a: int32x4_t, b: int32x4_t) -> int32x4_t {
-        vreinterpretq_s32_s8(vmaxq_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)))
+        // SAFETY: NEON is part of aarch64.
+        unsafe { vreinterpretq_s32_s8(vmaxq_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b))) }
     }
 
     #[inline(always)]
     unsafe fn min(a: int32x4_t, b: int32x4_t) -> int32x4_t {
-        vreinterpretq_s32_s8(vminq_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)))
+        // SAFETY: NEON is part of aarch64.
+        unsafe { vreinterpretq_s32_s8(vminq_s8(vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b))) }
     }
 }
 
 #[inline(always)]
-unsafe fn to_16_bits(low: int32x4_t, high: int32x4_t) -> int16x8_t {
-    vqmovn_high_s32(vqmovn_s32(low), high)
+fn to_16_bits(low: int32x4_t, high: int32x4_t) -> int16x8_t {
+    // SAFETY: NEON is part of aarch64.
+    unsafe { vqmovn_high_s32(vqmovn_s32(low), high) }
 }
 
+/// # Safety
+///
+/// As for [`Isa::accumulate`], on a CPU that has the dot product.
 #[inline]
 #[target_feature(enable = "neon,dotprod")]
 unsafe fn accumulate_by_dot_product<const P: usize, const V: usize>(
@@ -159,11 +188,15 @@ unsafe fn accumulate_by_dot_product<const P: usize, const V: usize>(
 ) {
     let mut at = 0;
     loop {
-        let bytes = inputs.map(|input| vld1_s8(input.add(at).cast()));
-        let [early, late] = weights
-            .add(at * 4 * V)
-            .cast::<[[int8x16_t; V]; 2]>()
-            .read_unaligned();
+        // SAFETY: `at` is a whole block short of `depth`, the bytes at each input.
+        let bytes = inputs.map(|input| unsafe { vld1_s8(input.add(at).cast()) });
+        // SAFETY: as above, with `4 * V` weights for each byte.
+        let [early, late] = unsafe {
+            weights
+                .add(at * 4 * V)
+                .cast::<[[int8x16_t; V]; 2]>()
+                .read_unaligned()
+        };
         for (sums, bytes) in sums.iter_mut().zip(bytes) {
             for vector in 0..V {
                 sums[vector] = vdotq_lane_s32::<1>(
@@ -237,6 +270,10 @@ macro_rules! load {
 /// In assembly because a Cortex-A53 runs in order. Six partial sums are under way at once to hide
 /// the multiplier's latency, and the next inputs load while the last sums are widened. At 16
 /// channels the tile takes all 32 registers.
+///
+/// # Safety
+///
+/// As for [`Isa::accumulate`].
 #[inline(always)]
 #[rustfmt::skip]
 unsafe fn accumulate_in_16_bits<const V: usize>(
@@ -245,6 +282,7 @@ unsafe fn accumulate_in_16_bits<const V: usize>(
     weights: *const i8,
     depth: usize,
 ) {
+    const { assert!(V == 2 || V == 4) };
     let sums = sums.as_flattened_mut();
     macro_rules! tile {
         ([$($body:expr),+], last: $last:tt, sums: [$($sum:literal),+]) => {
@@ -267,19 +305,23 @@ unsafe fn accumulate_in_16_bits<const V: usize>(
             )
         };
     }
-    if V == 4 {
-        tile!(
-            [
-                round!(v12 = 64, v13 = 96, v12 = 16, v13 = 48),
-                widen!([0, 1, 4, 5, 8, 9]),
-                round!(v12 = 80, v13 = 112)
-            ],
-            last: [2, 3, 6, 7, 10, 11], sums: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
-        );
-    } else {
-        tile!(
-            [round!(v12 = 32, v13 = 48)],
-            last: [0, 1, 2, 3, 4, 5], sums: [0, 1, 2, 3, 4, 5]
-        );
+    // SAFETY: each of `depth / 8` turns reads eight bytes of each input and their `32 * V` weights.
+    // Every register that it changes is declared.
+    unsafe {
+        if V == 4 {
+            tile!(
+                [
+                    round!(v12 = 64, v13 = 96, v12 = 16, v13 = 48),
+                    widen!([0, 1, 4, 5, 8, 9]),
+                    round!(v12 = 80, v13 = 112)
+                ],
+                last: [2, 3, 6, 7, 10, 11], sums: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
+            );
+        } else {
+            tile!(
+                [round!(v12 = 32, v13 = 48)],
+                last: [0, 1, 2, 3, 4, 5], sums: [0, 1, 2, 3, 4, 5]
+            );
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Plain Rust, for any CPU.
 
+#![expect(unsafe_code)]
+
 use std::array::from_fn;
 
 use bytemuck::cast;
@@ -26,7 +28,8 @@ fn add_products<const N: usize>(sum: &mut i32, inputs: [i8; N], weights: [i8; N]
     *sum = sum.wrapping_add(products.sum());
 }
 
-impl Isa for Portable {
+// SAFETY: plain Rust runs anywhere. Sizes and accesses are those that `Isa` states.
+unsafe impl Isa for Portable {
     type Vector = Vector;
     type Rescale = [Rescale; 16];
     type Column = [[i8; 16]; 3];
@@ -40,9 +43,12 @@ impl Isa for Portable {
     }
 
     unsafe fn run_panel(panel: &impl Panel) {
-        match panel.vectors() {
-            4 => panel.run::<Self, 2, 2, 4>(),
-            _ => panel.run::<Self, 2, 2, 2>(),
+        // SAFETY: the caller packed the panel for this CPU, and `Panel` allows no other widths.
+        unsafe {
+            match panel.vectors() {
+                4 => panel.run::<Self, 2, 2, 4>(),
+                _ => panel.run::<Self, 2, 2, 2>(),
+            }
         }
     }
 
@@ -53,16 +59,20 @@ impl Isa for Portable {
         weights: *const i8,
         depth: usize,
     ) {
-        let weights = weights.cast::<[i8; DEPTH_BLOCK]>();
-        for (sums, input) in sums.iter_mut().zip(inputs) {
-            for step in 0..depth / DEPTH_BLOCK {
-                let input = input.cast::<[i8; DEPTH_BLOCK]>().add(step).read();
-                for (channel, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-                    add_products(
-                        sum,
-                        input,
-                        weights.add(step * V * Self::LANES + channel).read(),
-                    );
+        // SAFETY: the caller gives `depth` bytes at each input and their weights, and the steps
+        // stay within `depth`.
+        unsafe {
+            let weights = weights.cast::<[i8; DEPTH_BLOCK]>();
+            for (sums, input) in sums.iter_mut().zip(inputs) {
+                for step in 0..depth / DEPTH_BLOCK {
+                    let input = input.cast::<[i8; DEPTH_BLOCK]>().add(step).read();
+                    for (channel, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
+                        add_products(
+                            sum,
+                            input,
+                            weights.add(step * V * Self::LANES + channel).read(),
+                        );
+                    }
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Layers fused and packed for one CPU, behind an interface that checks every size.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -84,20 +86,24 @@ impl Split {
             (Element::Activation, self.tensor),
             0,
         )?;
-        self.before.run(
-            &Views {
-                output: between,
-                ..*views
-            },
-            bands,
-        );
-        self.after.run(
-            &Views {
-                input: between,
-                ..*views
-            },
-            bands,
-        );
+        // SAFETY: the caller's views, with a tensor between them that `view` has checked and that
+        // no other run holds.
+        unsafe {
+            self.before.run(
+                &Views {
+                    output: between,
+                    ..*views
+                },
+                bands,
+            );
+            self.after.run(
+                &Views {
+                    input: between,
+                    ..*views
+                },
+                bands,
+            );
+        }
         INTERMEDIATE.set(memory);
         Ok(())
     }

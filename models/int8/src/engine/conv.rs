@@ -1,5 +1,7 @@
 //! Convolution as a matrix product over lists of pixel addresses, so nothing is rearranged first.
 
+#![expect(unsafe_code)]
+
 use std::ptr::copy_nonoverlapping;
 
 use anyhow::{Result, ensure};
@@ -116,40 +118,47 @@ impl Conv {
         let Indirection { inputs, outputs } = &mut *job.indirection;
         inputs.clear();
         outputs.clear();
-        I::with_features(
-            #[inline(always)]
-            || {
-                for tap in 0..window.size[0] {
-                    let rows = job
-                        .rows
-                        .clone()
-                        .map(|y| job.input.row_under(window, y, tap));
+        // SAFETY: the caller's CPU has `I`.
+        unsafe {
+            I::with_features(
+                #[inline(always)]
+                || {
+                    for tap in 0..window.size[0] {
+                        let rows = job
+                            .rows
+                            .clone()
+                            .map(|y| job.input.row_under(window, y, tap));
+                        push_addresses(
+                            inputs,
+                            rows,
+                            width,
+                            job.input.pitch * window.stride[1],
+                            <*const u8>::wrapping_add,
+                        );
+                    }
+                    let rows = job.rows.clone().map(|y| job.output.row(y));
                     push_addresses(
-                        inputs,
+                        outputs,
                         rows,
                         width,
-                        job.input.pitch * window.stride[1],
-                        <*const u8>::wrapping_add,
+                        job.output.pitch,
+                        <*mut u8>::wrapping_add,
                     );
-                }
-                let rows = job.rows.clone().map(|y| job.output.row(y));
-                push_addresses(
-                    outputs,
-                    rows,
-                    width,
-                    job.output.pitch,
-                    <*mut u8>::wrapping_add,
-                );
-            },
-        );
+                },
+            )
+        };
         for (first, vectors) in panels(self.params.lanes(), I::LANES, I::MAX_PANEL_VECTORS) {
-            I::run_panel(&ConvPanel {
-                vectors,
-                first,
-                conv: self,
-                inputs,
-                outputs,
-            });
+            // SAFETY: the weights were packed into these panels for `I`, and the addresses are
+            // those of a valid job.
+            unsafe {
+                I::run_panel(&ConvPanel {
+                    vectors,
+                    first,
+                    conv: self,
+                    inputs,
+                    outputs,
+                })
+            };
         }
     }
 }
@@ -197,7 +206,8 @@ struct ConvPanel<'a> {
     outputs: &'a [*mut u8],
 }
 
-impl Panel for ConvPanel<'_> {
+// SAFETY: `panels` gives only such widths, as the channels are a multiple of `MIN_PANEL`.
+unsafe impl Panel for ConvPanel<'_> {
     #[inline(always)]
     fn vectors(&self) -> usize {
         self.vectors
@@ -214,17 +224,24 @@ impl Panel for ConvPanel<'_> {
         } else {
             splits.min_by_key(overshoot).unwrap_or(0)
         };
-        if self.conv.outputs_sums {
-            return self.tiles::<I, P, V, true>(0, pixels);
-        }
-        self.tiles::<I, P, V, false>(0, whole);
-        if whole < pixels {
-            self.tiles::<I, REST, V, false>(whole, pixels);
+        // SAFETY: the caller's promise, and each range ends within `pixels`.
+        unsafe {
+            if self.conv.outputs_sums {
+                return self.tiles::<I, P, V, true>(0, pixels);
+            }
+            self.tiles::<I, P, V, false>(0, whole);
+            if whole < pixels {
+                self.tiles::<I, REST, V, false>(whole, pixels);
+            }
         }
     }
 }
 
 impl ConvPanel<'_> {
+    /// # Safety
+    ///
+    /// As for [`Panel::run`]. `end` is at most the job's pixels, and `SUMS` is whether the
+    /// convolution outputs sums.
     #[inline(always)]
     unsafe fn tiles<I: Isa, const P: usize, const V: usize, const SUMS: bool>(
         &self,
@@ -232,56 +249,65 @@ impl ConvPanel<'_> {
         end: usize,
     ) {
         const { assert!(P <= MAX_TILE && (P * V).is_multiple_of(4)) };
-        I::with_features(
-            #[inline(always)]
-            move || {
-                let Self {
-                    first,
-                    conv,
-                    inputs,
-                    outputs,
-                    ..
-                } = *self;
-                let (depth, window_rows) = (conv.depth, conv.geometry.window.size[0]);
-                let panel = conv
-                    .weights
-                    .as_ptr()
-                    .add(first * window_rows * depth)
-                    .cast::<i8>();
-                let (bias, rescale) = conv.params.load::<I, V>(first);
-                let mut pixel = start;
-                while pixel < end {
-                    let mut sums = [std::array::from_fn::<_, V, _>(|vector| bias[vector]); P];
-                    let (mut rows, mut weights) = (inputs.as_ptr().add(pixel), panel);
-                    let mut left = window_rows;
-                    loop {
-                        I::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
-                        left -= 1;
-                        if left == 0 {
-                            break;
+        // SAFETY: a tile starts before `end` and overshoots by less than `MAX_TILE`, so it stays
+        // within the lists. Each address there has `depth` bytes to read or the panel's channels to
+        // write, and the weights and parameters were packed for the panel.
+        unsafe {
+            I::with_features(
+                #[inline(always)]
+                move || {
+                    let Self {
+                        first,
+                        conv,
+                        inputs,
+                        outputs,
+                        ..
+                    } = *self;
+                    let (depth, window_rows) = (conv.depth, conv.geometry.window.size[0]);
+                    let panel = conv
+                        .weights
+                        .as_ptr()
+                        .add(first * window_rows * depth)
+                        .cast::<i8>();
+                    let (bias, rescale) = conv.params.load::<I, V>(first);
+                    let mut pixel = start;
+                    while pixel < end {
+                        let mut sums = [std::array::from_fn::<_, V, _>(|vector| bias[vector]); P];
+                        let (mut rows, mut weights) = (inputs.as_ptr().add(pixel), panel);
+                        let mut left = window_rows;
+                        loop {
+                            I::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
+                            left -= 1;
+                            if left == 0 {
+                                break;
+                            }
+                            (rows, weights) =
+                                (rows.add(outputs.len()), weights.add(depth * V * I::LANES));
                         }
-                        (rows, weights) =
-                            (rows.add(outputs.len()), weights.add(depth * V * I::LANES));
-                    }
-                    let to = outputs.as_ptr().add(pixel);
-                    if SUMS {
-                        for (index, sums) in sums.into_iter().enumerate() {
-                            (*to.add(index))
-                                .add(4 * first)
-                                .cast::<[_; V]>()
-                                .write_unaligned(sums);
+                        let to = outputs.as_ptr().add(pixel);
+                        if SUMS {
+                            for (index, sums) in sums.into_iter().enumerate() {
+                                (*to.add(index))
+                                    .add(4 * first)
+                                    .cast::<[_; V]>()
+                                    .write_unaligned(sums);
+                            }
+                        } else {
+                            store_requantized::<I, P, V>(&sums, &rescale, to, first);
                         }
-                    } else {
-                        store_requantized::<I, P, V>(&sums, &rescale, to, first);
+                        pixel += P;
                     }
-                    pixel += P;
-                }
-            },
-        );
+                },
+            );
+        }
     }
 }
 
 /// Requantizes four vectors at a time, which belong to several pixels when a panel is narrow.
+///
+/// # Safety
+///
+/// The CPU has `I`. `outputs` lists `P` pixels, each with room for `V * LANES` bytes from `first`.
 #[inline(always)]
 unsafe fn store_requantized<I: Isa, const P: usize, const V: usize>(
     sums: &[[I::Vector; V]; P],
@@ -289,16 +315,19 @@ unsafe fn store_requantized<I: Isa, const P: usize, const V: usize>(
     outputs: *const *mut u8,
     first: usize,
 ) {
-    let (pixels, bytes) = (4 / V, V * I::LANES);
-    for (index, four) in sums.as_flattened().as_chunks().0.iter().enumerate() {
-        let requantized = I::deinterleave(I::requantize(*four, rescale));
-        for part in 0..pixels {
-            let from = (&raw const requantized).cast::<u8>().add(part * bytes);
-            copy_nonoverlapping(
-                from,
-                (*outputs.add(index * pixels + part)).add(first),
-                bytes,
-            );
+    // SAFETY: the parts lie within one vector, and go to the `P` pixels that the caller gives.
+    unsafe {
+        let (pixels, bytes) = (4 / V, V * I::LANES);
+        for (index, four) in sums.as_flattened().as_chunks().0.iter().enumerate() {
+            let requantized = I::deinterleave(I::requantize(*four, rescale));
+            for part in 0..pixels {
+                let from = (&raw const requantized).cast::<u8>().add(part * bytes);
+                copy_nonoverlapping(
+                    from,
+                    (*outputs.add(index * pixels + part)).add(first),
+                    bytes,
+                );
+            }
         }
     }
 }

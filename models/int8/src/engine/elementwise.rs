@@ -1,5 +1,7 @@
 //! The kernels that move or compare bytes, and the residual sum.
 
+#![expect(unsafe_code)]
+
 use std::ptr::copy_nonoverlapping;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
@@ -30,13 +32,17 @@ fn each_pixel(geometry: &Geometry, job: &Job, mut work: impl FnMut(*const u8, *c
 }
 
 /// Copies, XORing with `sign_flip`. Pixels need no room beyond their channels.
+///
+/// # Safety
+///
+/// `job` is valid for `geometry`, whose input and output have one shape.
 #[inline(always)]
 pub(super) unsafe fn copy(geometry: &Geometry, job: &Job, sign_flip: u8) {
     let run = |from: *const u8, to: *mut u8, bytes: usize| {
-        for (to, from) in from_raw_parts_mut(to, bytes)
-            .iter_mut()
-            .zip(from_raw_parts(from, bytes))
-        {
+        // SAFETY: both calls below give a pixel or a gapless row of the job, whose output is apart
+        // from its input.
+        let (to, from) = unsafe { (from_raw_parts_mut(to, bytes), from_raw_parts(from, bytes)) };
+        for (to, from) in to.iter_mut().zip(from) {
             *to = from ^ sign_flip;
         }
     };
@@ -61,8 +67,11 @@ pub(super) unsafe fn copy(geometry: &Geometry, job: &Job, sign_flip: u8) {
 
 /// Lays each window out as one pixel, for inputs with too few channels to fill a vector.
 ///
-/// Copies whole blocks, so it reads and writes up to a [`CHANNEL_BLOCK`] too far. Both views
-/// must be rings, whose rows have that much to spare.
+/// # Safety
+///
+/// `job` is valid for `geometry`, whose output pixel holds a whole window. Input pixels need no
+/// room beyond their channels, but whole blocks are copied: each input row and each output pixel
+/// must have a [`CHANNEL_BLOCK`] to spare.
 #[inline(always)]
 pub(super) unsafe fn im2col(geometry: &Geometry, job: &Job) {
     let (window, channels, pitch) = (&geometry.window, geometry.input.channels, job.input.pitch);
@@ -73,39 +82,57 @@ pub(super) unsafe fn im2col(geometry: &Geometry, job: &Job) {
         let output = job.output.row(y);
         for tap in (0..window.taps()).step_by(together) {
             let row = job.input.row_under(window, y, tap / window.size[1]);
-            for done in (0..bytes).step_by(CHANNEL_BLOCK) {
-                let from = row.add(tap % window.size[1] * pitch + done);
-                let to = output.add(tap * channels + done);
-                for x in 0..width {
-                    copy_nonoverlapping(from.add(x * step), to.add(x * out_pitch), CHANNEL_BLOCK);
+            // SAFETY: each block starts within a window and within an output pixel, and the caller
+            // gives room for its end.
+            unsafe {
+                for done in (0..bytes).step_by(CHANNEL_BLOCK) {
+                    let from = row.add(tap % window.size[1] * pitch + done);
+                    let to = output.add(tap * channels + done);
+                    for x in 0..width {
+                        copy_nonoverlapping(
+                            from.add(x * step),
+                            to.add(x * out_pitch),
+                            CHANNEL_BLOCK,
+                        );
+                    }
                 }
             }
         }
     }
 }
 
-/// `low` and `high` hold whole channel blocks.
+/// # Safety
+///
+/// The CPU has `I`, and `job` is valid for `geometry`, whose input and output have one shape. `low`
+/// and `high` hold its channels, rounded up to a block.
 #[inline(always)]
 pub(super) unsafe fn clamp<I: Isa>(geometry: &Geometry, job: &Job, low: &[u8], high: &[u8]) {
     let (width, input, output) = (geometry.output.width, job.input, job.output);
     for y in job.rows.clone() {
         let (from, to) = (input.row(y), output.row(y));
-        for first in (0..low.len()).step_by(I::BYTES) {
-            let bytes = I::BYTES.min(low.len() - first);
-            let low = I::load_part(low.as_ptr().add(first), bytes);
-            let high = I::load_part(high.as_ptr().add(first), bytes);
-            for x in 0..width {
-                let value = I::load_part(from.add(x * input.pitch + first), bytes);
-                I::store_part(
-                    to.add(x * output.pitch + first),
-                    bytes,
-                    I::min(I::max(value, low), high),
-                );
+        // SAFETY: the `bytes` from `first` are whole blocks within the bounds and within each
+        // pixel.
+        unsafe {
+            for first in (0..low.len()).step_by(I::BYTES) {
+                let bytes = I::BYTES.min(low.len() - first);
+                let low = I::load_part(low.as_ptr().add(first), bytes);
+                let high = I::load_part(high.as_ptr().add(first), bytes);
+                for x in 0..width {
+                    let value = I::load_part(from.add(x * input.pitch + first), bytes);
+                    I::store_part(
+                        to.add(x * output.pitch + first),
+                        bytes,
+                        I::min(I::max(value, low), high),
+                    );
+                }
             }
         }
     }
 }
 
+/// # Safety
+///
+/// The CPU has `I`, and `job` is valid for `geometry`, which keeps the channels.
 #[inline(always)]
 pub(super) unsafe fn max_pool<I: Isa>(geometry: &Geometry, job: &Job) {
     let (window, input, output) = (geometry.window, job.input, job.output);
@@ -115,21 +142,30 @@ pub(super) unsafe fn max_pool<I: Isa>(geometry: &Geometry, job: &Job) {
             let (row, out_row) = (input.row_under(&window, y, tap), output.row(y));
             for first in (0..channels).step_by(I::BYTES) {
                 let bytes = I::BYTES.min(channels - first);
-                for x in 0..geometry.output.width {
-                    let from = row.add(x * window.stride[1] * input.pitch + first);
-                    let to = out_row.add(x * output.pitch + first);
-                    let mut largest = I::load_part(if tap == 0 { from } else { to }, bytes);
-                    for column in 0..window.size[1] {
-                        largest =
-                            I::max(largest, I::load_part(from.add(column * input.pitch), bytes));
+                // SAFETY: a valid job holds these pixels, and the `bytes` from `first` are whole
+                // blocks within each.
+                unsafe {
+                    for x in 0..geometry.output.width {
+                        let from = row.add(x * window.stride[1] * input.pitch + first);
+                        let to = out_row.add(x * output.pitch + first);
+                        let mut largest = I::load_part(if tap == 0 { from } else { to }, bytes);
+                        for column in 0..window.size[1] {
+                            largest = I::max(
+                                largest,
+                                I::load_part(from.add(column * input.pitch), bytes),
+                            );
+                        }
+                        I::store_part(to, bytes, largest);
                     }
-                    I::store_part(to, bytes, largest);
                 }
             }
         }
     }
 }
 
+/// # Safety
+///
+/// `job` is valid for `geometry`, whose output has the channels of both inputs.
 #[inline(always)]
 pub(super) unsafe fn concat(geometry: &Geometry, job: &Job) {
     let (kept, added) = (
@@ -137,8 +173,11 @@ pub(super) unsafe fn concat(geometry: &Geometry, job: &Job) {
         geometry.output.channels - geometry.input.channels,
     );
     each_pixel(geometry, job, |first, second, to| {
-        copy_nonoverlapping(first, to, kept);
-        copy_nonoverlapping(second, to.add(kept), added);
+        // SAFETY: the output pixel has room for both inputs' channels, and is apart from them.
+        unsafe {
+            copy_nonoverlapping(first, to, kept);
+            copy_nonoverlapping(second, to.add(kept), added);
+        }
     });
 }
 
@@ -161,6 +200,10 @@ impl AddBlock {
     }
 }
 
+/// # Safety
+///
+/// `job` is valid for `geometry`, whose tensors all have one shape. `blocks` hold its channels,
+/// rounded up to a block.
 #[inline(always)]
 pub(super) unsafe fn add<I: Isa>(geometry: &Geometry, job: &Job, blocks: &[AddBlock]) {
     type Bytes = [u8; CHANNEL_BLOCK];
@@ -170,8 +213,13 @@ pub(super) unsafe fn add<I: Isa>(geometry: &Geometry, job: &Job, blocks: &[AddBl
             job,
             #[inline(always)]
             |first, second, to| {
-                let first = first.cast::<Bytes>().add(index).read();
-                let second = second.cast::<Bytes>().add(index).read();
+                // SAFETY: each pixel has room for every block.
+                let (first, second) = unsafe {
+                    (
+                        first.cast::<Bytes>().add(index).read(),
+                        second.cast::<Bytes>().add(index).read(),
+                    )
+                };
                 let mut sums = [0; CHANNEL_BLOCK];
                 for lane in 0..CHANNEL_BLOCK {
                     let term = Add {
@@ -184,7 +232,8 @@ pub(super) unsafe fn add<I: Isa>(geometry: &Geometry, job: &Job, blocks: &[AddBl
                     );
                     sums[lane] = sum as u8 ^ I::SIGN_FLIP;
                 }
-                to.cast::<Bytes>().add(index).write(sums);
+                // SAFETY: as above, and the output is this job's alone.
+                unsafe { to.cast::<Bytes>().add(index).write(sums) };
             },
         );
     }

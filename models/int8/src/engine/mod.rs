@@ -2,9 +2,6 @@
 //!
 //! [`Chain`] is the safe way in: it checks every size, and the kernels below rely on it.
 
-// A kernel is pointer arithmetic throughout, all under the one contract stated on `Job`.
-#![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
-
 mod aligned;
 mod chain;
 mod conv;

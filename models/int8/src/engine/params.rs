@@ -1,5 +1,7 @@
 //! The bias and the rescaling of each channel, laid out for vector loads.
 
+#![expect(unsafe_code)]
+
 use crate::Cpu;
 use crate::cpu::Isa;
 use crate::layer::CheckedFilter;
@@ -60,13 +62,16 @@ impl ChannelParams {
         &self,
         first: usize,
     ) -> ([I::Vector; 4], I::Rescale) {
-        let four = |lanes: &[i32]| {
-            let at = |vector: usize| I::load(lanes.as_ptr().add(first + vector % V * I::LANES));
-            [at(0), at(1), at(2), at(3)]
-        };
-        (
-            four(&self.bias),
-            I::rescale(four(&self.shifts), four(&self.multipliers)),
-        )
+        // SAFETY: the caller's CPU has `I`, and the vectors lie within each of the lists.
+        unsafe {
+            let four = |lanes: &[i32]| {
+                let at = |vector: usize| I::load(lanes.as_ptr().add(first + vector % V * I::LANES));
+                [at(0), at(1), at(2), at(3)]
+            };
+            (
+                four(&self.bias),
+                I::rescale(four(&self.shifts), four(&self.multipliers)),
+            )
+        }
     }
 }

@@ -3,6 +3,8 @@
 //! Each stage writes into a ring just tall enough for the next one's window. Threads take bands
 //! of output rows, and recompute the few rows that their windows share.
 
+#![expect(unsafe_code)]
+
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -120,7 +122,8 @@ impl Pipeline {
         let bands = bands.clamp(1, height);
         let band = |index: usize| {
             let rows = index * height / bands..(index + 1) * height / bands;
-            SCRATCH.with_borrow_mut(|scratch| self.run_band(views, rows, scratch));
+            // SAFETY: the caller's promise, and bands are disjoint rows of the output.
+            SCRATCH.with_borrow_mut(|scratch| unsafe { self.run_band(views, rows, scratch) });
         };
         match bands {
             1 => band(0),
@@ -128,6 +131,9 @@ impl Pipeline {
         }
     }
 
+    /// # Safety
+    ///
+    /// As for [`Self::run`], for these `rows` of the output, which lie within it.
     unsafe fn run_band(
         &self,
         views: &Views,
@@ -171,13 +177,18 @@ impl Pipeline {
             {
                 if !rows.is_empty() {
                     let second = views.second;
-                    stage.run(&mut Job {
-                        input,
-                        second,
-                        output,
-                        rows,
-                        indirection,
-                    });
+                    // SAFETY: `new` has checked that the stages fit their rings and the views.
+                    // `advance` had the previous stage make the rows under the window, and `rings`
+                    // gave room for them all.
+                    unsafe {
+                        stage.run(&mut Job {
+                            input,
+                            second,
+                            output,
+                            rows,
+                            indirection,
+                        })
+                    };
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Turns a layer into the stages that compute it on one CPU.
 
+#![expect(unsafe_code)]
+
 use anyhow::{Result, bail};
 
 use super::conv::Conv;
@@ -208,20 +210,24 @@ impl WithIsa for (&Stage, &mut Job<'_>) {
                 )
             };
         }
-        match kernel {
-            Kernel::Conv(conv) => conv.run::<I>(job),
-            Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(job),
-            Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(job)),
-            Kernel::Copy { sign_flip } => {
-                with_features!(elementwise::copy(geometry, job, *sign_flip))
+        // SAFETY: `push` fitted each kernel's parameters to the geometry and to `I`, and chose the
+        // pitch that it needs in a ring. The rest is the caller's promise.
+        unsafe {
+            match kernel {
+                Kernel::Conv(conv) => conv.run::<I>(job),
+                Kernel::Depthwise3x3(depthwise) => depthwise.run::<I>(job),
+                Kernel::Depthwise(depthwise) => with_features!(depthwise.run::<I>(geometry, job)),
+                Kernel::Copy { sign_flip } => {
+                    with_features!(elementwise::copy(geometry, job, *sign_flip))
+                }
+                Kernel::Im2col => with_features!(elementwise::im2col(geometry, job)),
+                Kernel::Clamp { low, high } => {
+                    with_features!(elementwise::clamp::<I>(geometry, job, low, high))
+                }
+                Kernel::MaxPool => with_features!(elementwise::max_pool::<I>(geometry, job)),
+                Kernel::Add(blocks) => with_features!(elementwise::add::<I>(geometry, job, blocks)),
+                Kernel::Concat => with_features!(elementwise::concat(geometry, job)),
             }
-            Kernel::Im2col => with_features!(elementwise::im2col(geometry, job)),
-            Kernel::Clamp { low, high } => {
-                with_features!(elementwise::clamp::<I>(geometry, job, low, high))
-            }
-            Kernel::MaxPool => with_features!(elementwise::max_pool::<I>(geometry, job)),
-            Kernel::Add(blocks) => with_features!(elementwise::add::<I>(geometry, job, blocks)),
-            Kernel::Concat => with_features!(elementwise::concat(geometry, job)),
         }
     }
 }
