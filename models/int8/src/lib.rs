@@ -18,6 +18,6 @@ mod tests;
 pub use cpu::Cpu;
 #[cfg(feature = "tract")]
 pub use graph::{LayerOp, Network, read, write};
-pub use layer::{Add, Element, Filter, HEADROOM, Layer, Rescale, Shape, Window};
+pub use layer::{Add, Filter, HEADROOM, Layer, Rescale, Shape, Window};
 #[cfg(feature = "tract")]
 pub use tract_core::prelude::Tensor;

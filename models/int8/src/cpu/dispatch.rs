@@ -25,6 +25,14 @@ pub(crate) struct Layout {
 }
 
 /// A set of kernels that this machine can run.
+///
+/// ```
+/// use fovea_int8::Cpu;
+///
+/// let names: Vec<_> = Cpu::available().iter().map(Cpu::name).collect();
+/// assert_eq!(names[0], Cpu::best().name());
+/// assert_eq!(names.last(), Some(&"portable"));
+/// ```
 // Only `available` makes one, so holding one proves that its instructions were detected.
 #[derive(Clone, Copy)]
 pub struct Cpu(Kind);

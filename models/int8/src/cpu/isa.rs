@@ -96,7 +96,7 @@ pub(crate) unsafe trait Isa: Sized {
     /// Prepares a shift and a multiplier for each lane.
     unsafe fn rescale(shifts: [Self::Vector; 4], multipliers: [Self::Vector; 4]) -> Self::Rescale;
 
-    /// [`crate::Rescale::apply`] on each lane. Each 16 bytes of the result take four lanes from
+    /// `Rescale::apply` on each lane. Each 16 bytes of the result take four lanes from
     /// each vector in turn, which is the order that `add_window` leaves them in.
     unsafe fn requantize(sums: [Self::Vector; 4], rescale: &Self::Rescale) -> Self::Vector;
 

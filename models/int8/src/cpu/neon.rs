@@ -188,7 +188,7 @@ unsafe fn accumulate_by_dot_product<const P: usize, const V: usize>(
 ) {
     let mut at = 0;
     loop {
-        // SAFETY: `at` is a whole block short of `depth`, the bytes at each input.
+        // SAFETY: `at` is at least a block short of `depth`, the bytes at each input.
         let bytes = inputs.map(|input| unsafe { vld1_s8(input.add(at).cast()) });
         // SAFETY: as above, with `4 * V` weights for each byte.
         let [early, late] = unsafe {

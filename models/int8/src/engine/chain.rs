@@ -12,8 +12,8 @@ use super::geometry::pitch;
 use super::job::View;
 use super::pipeline::{Pipeline, Views};
 use super::stage::Stage;
-use crate::layer::Operand;
-use crate::{Cpu, Element, Layer, Shape};
+use crate::layer::{Element, Operand};
+use crate::{Cpu, Layer, Shape};
 
 /// Threads recompute at most one row in this many. Beyond that the chain is split in two.
 const ROWS_PER_RECOMPUTED_ROW: usize = 8;

@@ -11,8 +11,8 @@ use super::geometry::{Geometry, pitch};
 use super::job::{Indirection, Job};
 use super::params::ChannelParams;
 use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa, MIN_PANEL, Panel};
-use crate::layer::{CheckedFilter, MAX_ELEMENTS};
-use crate::{Cpu, Element, Window};
+use crate::layer::{CheckedFilter, Element, MAX_ELEMENTS};
+use crate::{Cpu, Window};
 
 /// No instruction set's tile has more pixels.
 const MAX_TILE: usize = 8;

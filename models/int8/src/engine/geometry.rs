@@ -1,8 +1,8 @@
 //! The sizes that kernels work with.
 
 use crate::cpu::CHANNEL_BLOCK;
-use crate::layer::CheckedFilter;
-use crate::{Element, Shape, Window};
+use crate::layer::{CheckedFilter, Element};
+use crate::{Shape, Window};
 
 /// The fewest bytes from one pixel to the next in a tensor that kernels read or write.
 pub(crate) fn pitch(element: Element, channels: usize) -> usize {

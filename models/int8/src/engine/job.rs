@@ -61,7 +61,8 @@ pub(super) struct Indirection {
 /// - `input` holds every row and column under the window, padding included.
 /// - `second` holds `rows`, if the kernel has a second input.
 /// - Those rows of `output` are this job's alone, and no byte of them is part of an input.
-/// - Each pixel has room for its [`pitch`](super::geometry::pitch), unless the kernel says otherwise.
+/// - Each pixel has room for its [`pitch`](super::geometry::pitch), unless the kernel says
+///   otherwise.
 pub(super) struct Job<'a> {
     pub input: View,
     pub second: View,

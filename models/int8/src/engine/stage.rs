@@ -10,8 +10,8 @@ use super::elementwise::{self, AddBlock};
 use super::geometry::{Geometry, pitch};
 use super::job::Job;
 use crate::cpu::{CHANNEL_BLOCK, Isa, WithIsa};
-use crate::layer::{CheckedFilter, Operand};
-use crate::{Cpu, Element, Layer, Window};
+use crate::layer::{CheckedFilter, Element, Operand};
+use crate::{Cpu, Layer, Window};
 
 enum Kernel {
     Copy { sign_flip: u8 },
@@ -192,7 +192,7 @@ impl Stage {
     }
 }
 
-/// Its conditions are those of [`Stage::run`], and that `I` is the instruction set of the stage's CPU.
+/// Its conditions are those of [`Stage::run`], and that the stage was made for `I`.
 impl WithIsa for (&Stage, &mut Job<'_>) {
     #[inline(never)]
     unsafe fn call<I: Isa>(self) {

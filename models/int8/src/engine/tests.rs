@@ -6,8 +6,8 @@ use super::conv::Conv;
 use super::depthwise::{Depthwise, Depthwise3x3};
 use super::pipeline::Pipeline;
 use super::stage::Stage;
-use crate::layer::CheckedFilter;
-use crate::{Cpu, Element, Filter, Layer, Rescale, Shape, Window};
+use crate::layer::{CheckedFilter, Element};
+use crate::{Cpu, Filter, Layer, Rescale, Shape, Window};
 
 fn square(side: usize, channels: usize) -> Shape {
     Shape {

@@ -8,9 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tract_core::internal::*;
 
 use super::layer_op::dequantize;
+use crate::Shape;
 use crate::engine::{Chain, Source};
-use crate::layer::Operand;
-use crate::{Element, Shape};
+use crate::layer::{Element, Operand};
 
 /// What the operators of one network share.
 #[derive(Default)]
@@ -125,11 +125,10 @@ impl TypedOp for FusedOp {
 
     fn output_facts(&self, inputs: &[&TypedFact]) -> TractResult<TVec<TypedFact>> {
         Ok(tvec![match &*self.operation {
-            Operation::Chain(chain, pitch) => u8::fact([
-                chain.output_shape().height,
-                chain.output_shape().width,
-                *pitch
-            ]),
+            Operation::Chain(chain, pitch) => {
+                let Shape { height, width, .. } = chain.output_shape();
+                u8::fact([height, width, *pitch])
+            }
             Operation::Append(_) => inputs[0].without_value(),
             Operation::Dequantize { input, .. } =>
                 super::layer_op::fact_of((Element::Float, input.1)),

@@ -3,12 +3,23 @@
 use tract_core::internal::*;
 
 use crate::engine::{Chain, Source, pitch};
-use crate::layer::Operand;
-use crate::{Cpu, Element, Layer, Shape};
+use crate::layer::{Element, Operand};
+use crate::{Cpu, Layer, Shape};
 
 /// A [`Layer`] in a tract graph, on tensors of `[1, height, width, channels]`.
 ///
 /// Evaluating it packs its weights anew; [`crate::Network`] does that once.
+///
+/// ```
+/// use fovea_int8::{Layer, LayerOp};
+/// use tract_core::prelude::*;
+///
+/// let mut model = TypedModel::default();
+/// let pixels = model.add_source("pixels", u8::fact([1, 1, 2, 1]))?;
+/// let bytes = model.wire_node("center", LayerOp::from(Layer::Center), &[pixels])?;
+/// assert_eq!(model.outlet_fact(bytes[0])?.datum_type, DatumType::I8);
+/// # anyhow::Ok(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct LayerOp(pub Arc<Layer>);
 

@@ -10,11 +10,27 @@ use super::fuse::fuse;
 use super::fused::Shared;
 use super::layer_op::operand_of;
 use super::nnef;
-use crate::{Cpu, Element, Shape};
+use crate::layer::Element;
+use crate::{Cpu, Shape};
 
 /// A graph from image bytes to `f32` outputs, planned by tract.
 ///
 /// It runs on the current rayon pool, and may be run from several threads at once.
+///
+/// ```
+/// use fovea_int8::{Layer, LayerOp, Network};
+/// use tract_core::prelude::*;
+///
+/// let mut model = TypedModel::default();
+/// let pixels = model.add_source("pixels", u8::fact([1, 1, 2, 1]))?;
+/// let bytes = model.wire_node("center", LayerOp::from(Layer::Center), &[pixels])?;
+/// let halve = LayerOp::from(Layer::Dequantize(vec![[0.5, 0.0]]));
+/// model.outputs = model.wire_node("halve", halve, &bytes)?.to_vec();
+///
+/// let network = Network::load(&fovea_int8::write(&model)?)?;
+/// assert_eq!(network.run(&[0, 130])?, [tensor4(&[[[[-64f32, 1.0]]]])]);
+/// # anyhow::Ok(())
+/// ```
 pub struct Network {
     plan: Arc<TypedSimplePlan>,
     input: Shape,
@@ -22,12 +38,12 @@ pub struct Network {
 }
 
 impl Network {
-    /// Loads what [`crate::write`] wrote, for the fastest kernels that this machine has.
+    /// Loads what [`write`](crate::write()) wrote, for the fastest kernels that this machine has.
     pub fn load(nnef_tar: &[u8]) -> TractResult<Self> {
         Self::load_for(nnef_tar, Cpu::best())
     }
 
-    /// Loads what [`crate::write`] wrote, for the given kernels.
+    /// Loads what [`write`](crate::write()) wrote, for the given kernels.
     pub fn load_for(nnef_tar: &[u8], cpu: Cpu) -> TractResult<Self> {
         // tract's parser panics on a few malformed graphs.
         catch_unwind(|| Self::plan(&nnef::read(nnef_tar)?, cpu))

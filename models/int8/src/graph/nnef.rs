@@ -13,12 +13,37 @@ const REGISTRY: &str = "fovea_int8";
 
 /// Serialises a graph of [`LayerOp`]s and tract's own operators as an uncompressed NNEF tar.
 /// The same graph always gives the same bytes.
+///
+/// ```
+/// # use fovea_int8::{Layer, LayerOp};
+/// # use tract_core::prelude::*;
+/// # let mut model = TypedModel::default();
+/// # let pixels = model.add_source("pixels", u8::fact([1, 1, 2, 1]))?;
+/// # let bytes = model.wire_node("center", LayerOp::from(Layer::Center), &[pixels])?;
+/// # model.outputs = bytes.to_vec();
+/// let tar = fovea_int8::write(&model)?;
+/// assert_eq!(tar, fovea_int8::write(&model)?);
+/// # anyhow::Ok(())
+/// ```
 pub fn write(model: &TypedModel) -> TractResult<Vec<u8>> {
     let framework = tract_nnef::nnef().with_registry(registry());
     framework.write_to_tar_with_config(model, Vec::new(), false, true)
 }
 
-/// The stored layers of what [`write`] wrote, unfused, for a tool that changes them.
+/// The stored layers of what [`write()`] wrote, unfused, for a tool that changes them.
+///
+/// ```
+/// # use fovea_int8::{Layer, LayerOp};
+/// # use tract_core::prelude::*;
+/// # let mut model = TypedModel::default();
+/// # let pixels = model.add_source("pixels", u8::fact([1, 1, 2, 1]))?;
+/// # let bytes = model.wire_node("center", LayerOp::from(Layer::Center), &[pixels])?;
+/// # model.outputs = bytes.to_vec();
+/// let model = fovea_int8::read(&fovea_int8::write(&model)?)?;
+/// let last = model.node(model.outputs[0].node);
+/// assert_eq!(last.op_as(), Some(&LayerOp::from(Layer::Center)));
+/// # anyhow::Ok(())
+/// ```
 pub fn read(mut tar: &[u8]) -> TractResult<TypedModel> {
     // Not the default, which parses NNEF's standard library a second time for the writer's sake.
     let framework = Nnef {

@@ -12,7 +12,8 @@ use super::{Shape, Window};
 /// multiplications instead of every two. Trained weights seldom come near the limit.
 pub const HEADROOM: u32 = 255;
 
-/// Turns one channel's 32-bit sum into 8 bits.
+/// Turns one channel's 32-bit sum into 8 bits:
+/// `sat8((sat16(sum >> shift) × multiplier + 2¹⁴) >> 15)`.
 ///
 /// Zero points are folded into the bias, and ReLU into the saturation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub struct Rescale {
 impl Rescale {
     /// The arithmetic that every kernel reproduces exactly.
     #[inline(always)]
-    pub fn apply(self, sum: i32) -> i8 {
+    pub(crate) fn apply(self, sum: i32) -> i8 {
         let short = (sum >> self.shift).clamp(i16::MIN.into(), i16::MAX.into());
         ((short * i32::from(self.multiplier) + (1 << 14)) >> 15).clamp(-128, 127) as i8
     }
@@ -53,6 +54,13 @@ impl Filter {
     /// Which partial sum the weight at `index` of an output channel belongs to, if
     /// [`HEADROOM`] binds it: the even or the odd places of a run of eight weights, or a column
     /// of a depthwise window of at most 3×3.
+    ///
+    /// ```
+    /// use fovea_int8::{Filter, Window};
+    ///
+    /// let sums = [0, 1, 2, 8].map(|index| Filter::partial_sum(false, &Window::POINT, index));
+    /// assert_eq!(sums, [0, 1, 0, 2].map(Some));
+    /// ```
     pub fn partial_sum(depthwise: bool, window: &Window, index: usize) -> Option<usize> {
         if depthwise {
             (window.size[0].max(window.size[1]) <= 3).then(|| index % window.size[1])

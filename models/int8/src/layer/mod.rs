@@ -17,7 +17,7 @@ pub use window::{Shape, Window};
 
 /// What a tensor holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Element {
+pub(crate) enum Element {
     /// Unsigned bytes of an image.
     Pixel,
     /// Signed bytes.
@@ -32,6 +32,8 @@ pub enum Element {
 pub(crate) type Operand = (Element, Shape);
 
 /// One channel of a weighted sum of two tensors, in units of 2^-[`Add::SHIFT`].
+///
+/// The result is rounded down and saturated to a byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Add {
     /// Of the first and the second input.
@@ -46,7 +48,7 @@ impl Add {
 
     /// The arithmetic that every kernel reproduces exactly.
     #[inline(always)]
-    pub fn apply(self, first: i8, second: i8) -> i8 {
+    pub(crate) fn apply(self, first: i8, second: i8) -> i8 {
         let [a, b] = self.multipliers;
         let sum = i32::from(first) * i32::from(a) + i32::from(second) * i32::from(b);
         (sum.wrapping_add(self.bias) >> Self::SHIFT).clamp(-128, 127) as i8
@@ -54,6 +56,21 @@ impl Add {
 }
 
 /// One operator of a stored graph.
+///
+/// ```
+/// use fovea_int8::{Filter, Layer, Rescale, Window};
+///
+/// // The mean of a pixel's two channels.
+/// let mean = Layer::Conv(Filter {
+///     depthwise: false,
+///     window: Window::POINT,
+///     weights: vec![1, 1],
+///     bias: vec![0],
+///     rescale: vec![Rescale { shift: 0, multiplier: 1 << 14 }],
+///     padding: Vec::new(),
+/// });
+/// assert_eq!(format!("{mean:?}"), "conv");
+/// ```
 #[derive(Clone, PartialEq)]
 pub enum Layer {
     /// Subtracts 128 from an image's bytes.
@@ -75,7 +92,7 @@ pub enum Layer {
 
 impl Layer {
     /// A short name for messages and profiles.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::Center => "center",
             Self::Conv(filter) if filter.depthwise => "depthwise",
@@ -89,7 +106,7 @@ impl Layer {
     }
 
     /// The input pixels that one output pixel depends on.
-    pub fn window(&self) -> Window {
+    pub(crate) fn window(&self) -> Window {
         match self {
             Self::Conv(filter) => filter.window,
             Self::MaxPool(window) => *window,
@@ -102,7 +119,7 @@ impl Layer {
     }
 
     /// What the layer makes of these inputs, or why it cannot take them.
-    pub fn output(&self, inputs: &[Operand]) -> Result<Operand> {
+    pub(crate) fn output(&self, inputs: &[Operand]) -> Result<Operand> {
         use Element::{Activation, Float, Pixel, Sum};
         inputs.iter().try_for_each(|(_, shape)| shape.check())?;
         let output = match (self, inputs) {

@@ -42,6 +42,15 @@ impl Shape {
 }
 
 /// A sliding window. Each pair is vertical, then horizontal.
+///
+/// ```
+/// use fovea_int8::{Shape, Window};
+///
+/// let window = Window { stride: [2, 2], ..Window::unpadded([3, 3]) };
+/// let output = window.slide(Shape { height: 7, width: 9, channels: 16 })?;
+/// assert_eq!(output, Shape { height: 3, width: 4, channels: 16 });
+/// # anyhow::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     /// Pixels covered.

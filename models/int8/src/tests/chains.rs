@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use super::oracle::Values;
 use super::random::Random;
 use crate::engine::{Chain, Source, pitch};
-use crate::{Cpu, Element, Filter, Layer, Rescale, Shape, Window};
+use crate::layer::Element;
+use crate::{Cpu, Filter, Layer, Rescale, Shape, Window};
 
 /// What fills the bytes between pixels, which must never matter.
 const JUNK: u8 = 0xa5;

@@ -6,7 +6,8 @@ use tract_core::internal::*;
 
 use super::oracle::Values;
 use super::random::Random;
-use crate::{Cpu, Element, Filter, Layer, LayerOp, Network, Shape, Window, write};
+use crate::layer::Element;
+use crate::{Cpu, Filter, Layer, LayerOp, Network, Shape, Window, write};
 
 const SAME: Window = Window {
     size: [3, 3],

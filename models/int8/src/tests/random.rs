@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use fastrand::Rng;
 
 use super::oracle::Values;
-use crate::layer::Operand;
-use crate::{Add, Element, Filter, HEADROOM, Layer, Rescale, Shape, Window};
+use crate::layer::{Element, Operand};
+use crate::{Add, Filter, HEADROOM, Layer, Rescale, Shape, Window};
 
 pub struct Random {
     rng: Rng,
