@@ -51,8 +51,9 @@ unsafe impl Isa for Armv7 {
     const DEPTH_GROUP: usize = 2;
 
     fn is_detected() -> bool {
-        const HWCAP_NEON: usize = 1 << 12;
-        rustix::param::linux_hwcap().0 & HWCAP_NEON != 0
+        const HWCAP_NEON: libc::c_ulong = 1 << 12;
+        // SAFETY: it takes any key, and reads only what the kernel gave the process.
+        unsafe { libc::getauxval(libc::AT_HWCAP) & HWCAP_NEON != 0 }
     }
 
     unsafe fn run_panel(panel: &impl Panel) {
