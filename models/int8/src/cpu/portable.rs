@@ -1,12 +1,13 @@
 //! Plain Rust, for any CPU.
 
+#![expect(unsafe_code)]
+
 use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{Core, DEPTH_BLOCK};
+use super::{DEPTH_BLOCK, Isa, Panel};
 use crate::Rescale;
-use crate::engine::Panel;
 
 pub(super) struct Portable;
 
@@ -27,18 +28,27 @@ fn add_products<const N: usize>(sum: &mut i32, inputs: [i8; N], weights: [i8; N]
     *sum = sum.wrapping_add(products.sum());
 }
 
-impl Core for Portable {
+// SAFETY: plain Rust runs anywhere. Sizes and accesses are those that `Isa` states.
+unsafe impl Isa for Portable {
     type Vector = Vector;
     type Rescale = [Rescale; 16];
     type Column = [[i8; 16]; 3];
 
+    const NAME: &str = "portable";
     const LANES: usize = 4;
-    const GROUP: usize = DEPTH_BLOCK;
+    const DEPTH_GROUP: usize = DEPTH_BLOCK;
 
-    unsafe fn run_panel(panel: &Panel) {
-        match panel.vectors {
-            4 => panel.run::<Self, 2, 2, 4>(),
-            _ => panel.run::<Self, 2, 2, 2>(),
+    fn is_detected() -> bool {
+        true
+    }
+
+    unsafe fn run_panel(panel: &impl Panel) {
+        // SAFETY: the caller packed the panel for this CPU, and `Panel` allows no other widths.
+        unsafe {
+            match panel.vectors() {
+                4 => panel.run::<Self, 2, 2, 4>(),
+                _ => panel.run::<Self, 2, 2, 2>(),
+            }
         }
     }
 
@@ -49,16 +59,20 @@ impl Core for Portable {
         weights: *const i8,
         depth: usize,
     ) {
-        let weights = weights.cast::<[i8; DEPTH_BLOCK]>();
-        for (sums, input) in sums.iter_mut().zip(inputs) {
-            for step in 0..depth / DEPTH_BLOCK {
-                let input = input.cast::<[i8; DEPTH_BLOCK]>().add(step).read();
-                for (channel, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-                    add_products(
-                        sum,
-                        input,
-                        weights.add(step * V * Self::LANES + channel).read(),
-                    );
+        // SAFETY: the caller gives `depth` bytes at each input and their weights, and the steps
+        // stay within `depth`.
+        unsafe {
+            let weights = weights.cast::<[i8; DEPTH_BLOCK]>();
+            for (sums, input) in sums.iter_mut().zip(inputs) {
+                for step in 0..depth / DEPTH_BLOCK {
+                    let input = input.cast::<[i8; DEPTH_BLOCK]>().add(step).read();
+                    for (channel, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
+                        add_products(
+                            sum,
+                            input,
+                            weights.add(step * V * Self::LANES + channel).read(),
+                        );
+                    }
                 }
             }
         }
@@ -73,7 +87,7 @@ impl Core for Portable {
     }
 
     #[inline(always)]
-    unsafe fn narrow(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
+    unsafe fn requantize(sums: [Vector; 4], rescale: &Self::Rescale) -> Vector {
         cast::<[i8; 16], _>(from_fn(|lane| {
             rescale[lane].apply(sums.as_flattened()[lane])
         }))

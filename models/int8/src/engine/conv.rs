@@ -1,177 +1,178 @@
 //! Convolution as a matrix product over lists of pixel addresses, so nothing is rearranged first.
 
+#![expect(unsafe_code)]
+
 use std::ptr::copy_nonoverlapping;
 
-use super::aligned::Aligned;
-use super::job::Addresses;
-use super::{Job, Stage};
-use crate::cpu::{Core, DEPTH_BLOCK};
-use crate::{Cpu, Filter};
+use anyhow::{Result, ensure};
 
-/// No core's tile has more pixels.
+use super::aligned::Aligned;
+use super::geometry::{Geometry, pitch};
+use super::job::{Indirection, Job};
+use super::params::ChannelParams;
+use crate::cpu::{CHANNEL_BLOCK, DEPTH_BLOCK, Isa, MIN_PANEL, Panel};
+use crate::layer::{CheckedFilter, Element, MAX_ELEMENTS};
+use crate::{Cpu, Window};
+
+/// No instruction set's tile has more pixels.
 const MAX_TILE: usize = 8;
 
-/// No core's panel has fewer channels.
-const MIN_PANEL: usize = 8;
-
-/// Per-channel constants, one to a 32-bit lane.
-pub(super) struct Constants {
-    pub bias: Vec<i32>,
-    pub shifts: Vec<i32>,
-    pub multipliers: Vec<i32>,
-}
-
-impl Constants {
-    /// `channels` gives the channel of each lane; lanes beyond the filter's channels get zeros.
-    pub fn new(cpu: Cpu, filter: &Filter, channels: impl Iterator<Item = usize> + Clone) -> Self {
-        // Flipped activations are 128 too large, which the bias takes back.
-        let excess = |row: &[i8]| match cpu.flip {
-            0 => 0,
-            _ => row
-                .iter()
-                .fold(0i32, |sum, &w| sum.wrapping_add(w.into()))
-                .wrapping_mul(128),
-        };
-        let bias: Vec<i32> = filter
-            .rows()
-            .zip(&filter.bias)
-            .map(|(row, b)| b.wrapping_sub(excess(row)))
-            .collect();
-        let rescale = channels
-            .clone()
-            .map(|c| filter.rescale.get(c).copied().unwrap_or_default());
-        Self {
-            bias: channels
-                .map(|c| bias.get(c).copied().unwrap_or_default())
-                .collect(),
-            shifts: rescale
-                .clone()
-                .map(|rescale| rescale.shift.into())
-                .collect(),
-            multipliers: rescale.map(|rescale| rescale.multiplier.into()).collect(),
-        }
-    }
-
-    /// The constants of the `V` vectors from lane `first`, repeated to fill four.
-    #[inline(always)]
-    pub unsafe fn load<C: Core, const V: usize>(
-        &self,
-        first: usize,
-    ) -> ([C::Vector; 4], C::Rescale) {
-        let four = |lanes: &[i32]| {
-            let at = |vector: usize| C::load(lanes.as_ptr().add(first + vector % V * C::LANES));
-            [at(0), at(1), at(2), at(3)]
-        };
-        (
-            four(&self.bias),
-            C::rescale(four(&self.shifts), four(&self.multipliers)),
-        )
-    }
-}
-
-/// A filter packed for one core.
+/// A filter packed for one instruction set.
 pub(super) struct Conv {
     /// By panel, group of inputs, output channel, and input within the group.
     weights: Aligned,
-    constants: Constants,
+    params: ChannelParams,
     /// Bytes read from each row under the window.
     depth: usize,
-    /// Rows under the window.
-    segments: usize,
-    gives_sums: bool,
+    geometry: Geometry,
+    outputs_sums: bool,
 }
 
 /// The first channel and the number of vectors of each panel.
-fn panels(channels: usize, lanes: usize, widest: usize) -> impl Iterator<Item = (usize, usize)> {
+fn panels(
+    channels: usize,
+    lanes: usize,
+    max_panel_vectors: usize,
+) -> impl Iterator<Item = (usize, usize)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let vectors = [4, 2, 1]
             .into_iter()
-            .find(|&vectors| vectors <= widest && next + vectors * lanes <= channels)?;
+            .find(|&vectors| vectors <= max_panel_vectors && next + vectors * lanes <= channels)?;
         next += vectors * lanes;
         Some((next - vectors * lanes, vectors))
     })
 }
 
 impl Conv {
-    /// Packs `filter` for a window of `size` over pixels that are `pitch` bytes apart.
-    pub fn new(cpu: Cpu, filter: &Filter, size: [usize; 2], pitch: usize) -> Self {
-        let inputs = filter.rows().next().map_or(0, <[i8]>::len) / (size[0] * size[1]);
+    /// Packs a filter that is not depthwise.
+    pub fn new(cpu: Cpu, filter: &CheckedFilter) -> Result<Self> {
+        ensure!(!filter.depthwise, "the filter is depthwise");
+        let mut geometry = Geometry::of(filter);
+        if Self::needs_im2col(filter) {
+            let channels = filter.window.taps() * geometry.input.channels;
+            geometry.input = geometry.output.with_channels(channels);
+            geometry.window = Window::POINT;
+        }
+        let (size, inputs, layout) = (geometry.window.size, geometry.input.channels, cpu.layout());
+        let pitch = pitch(Element::Activation, inputs);
         let depth = (size[1] - 1) * pitch + inputs.next_multiple_of(DEPTH_BLOCK);
-        let channels = filter.bias.len().next_multiple_of(cpu.lanes.max(MIN_PANEL));
+        // Padding multiplies the weights, which could overflow a 32-bit `usize`.
+        let most_channels = filter.bias.len().next_multiple_of(CHANNEL_BLOCK);
+        ensure!(
+            most_channels as u64 * size[0] as u64 * depth as u64 <= MAX_ELEMENTS,
+            "the packed weights are too large"
+        );
+        let channels = filter
+            .bias
+            .len()
+            .next_multiple_of(layout.lanes.max(MIN_PANEL));
         let mut spread = vec![0; size[0] * depth];
         let mut weights = Aligned::zeroed(channels * spread.len());
         let mut rows = filter.rows();
-        for (first, vectors) in panels(channels, cpu.lanes, cpu.widest) {
-            let width = vectors * cpu.lanes;
+        for (first, vectors) in panels(channels, layout.lanes, layout.max_panel_vectors) {
+            let width = vectors * layout.lanes;
             let panel = &mut weights[first * spread.len()..][..width * spread.len()];
             for (channel, row) in rows.by_ref().take(width).enumerate() {
                 for (tap, row) in row.chunks_exact(inputs).enumerate() {
                     let at = tap / size[1] * depth + tap % size[1] * pitch;
                     spread[at..][..inputs].copy_from_slice(bytemuck::cast_slice(row));
                 }
-                match cpu.group {
+                match layout.depth_group {
                     2 => interleave::<2>(&spread, panel, channel, width),
                     4 => interleave::<4>(&spread, panel, channel, width),
                     _ => interleave::<DEPTH_BLOCK>(&spread, panel, channel, width),
                 }
             }
         }
-        let constants = Constants::new(cpu, filter, 0..channels);
-        Self {
+        let params = ChannelParams::new(cpu, filter, 0..channels);
+        Ok(Self {
             weights,
-            constants,
+            params,
             depth,
-            segments: size[0],
-            gives_sums: filter.rescale.is_empty(),
-        }
+            geometry,
+            outputs_sums: filter.rescale.is_empty(),
+        })
     }
 
-    pub unsafe fn run<C: Core>(&self, stage: &Stage, job: &mut Job) {
-        let (window, width) = (&stage.window, stage.output.width);
-        let Addresses { inputs, outputs } = &mut *job.addresses;
+    /// Whether the input's channels do not fill whole blocks, so that each window must first be
+    /// laid out as one pixel. Such pixels are then the input of [`Self::geometry`].
+    pub fn needs_im2col(filter: &CheckedFilter) -> bool {
+        filter.window.taps() > 1 && !filter.shapes().0.channels.is_multiple_of(DEPTH_BLOCK)
+    }
+
+    pub fn geometry(&self) -> Geometry {
+        self.geometry
+    }
+
+    pub fn outputs_sums(&self) -> bool {
+        self.outputs_sums
+    }
+
+    /// # Safety
+    ///
+    /// The CPU has `I`, the filter was packed for it, and `job` is valid for [`Self::geometry`].
+    /// Under a window of several pixels, the input has exactly the least [`pitch`].
+    pub unsafe fn run<I: Isa>(&self, job: &mut Job) {
+        let (window, width) = (&self.geometry.window, self.geometry.output.width);
+        let Indirection { inputs, outputs } = &mut *job.indirection;
         inputs.clear();
         outputs.clear();
-        C::enter(
-            #[inline(always)]
-            || {
-                for tap in 0..self.segments {
-                    let rows = job
-                        .rows
-                        .clone()
-                        .map(|y| job.input.row_under(window, y, tap));
-                    list(
-                        inputs,
+        // SAFETY: the caller's CPU has `I`.
+        unsafe {
+            I::with_features(
+                #[inline(always)]
+                || {
+                    for tap in 0..window.size[0] {
+                        let rows = job
+                            .rows
+                            .clone()
+                            .map(|y| job.input.row_under(window, y, tap));
+                        push_addresses(
+                            inputs,
+                            rows,
+                            width,
+                            job.input.pitch * window.stride[1],
+                            <*const u8>::wrapping_add,
+                        );
+                    }
+                    let rows = job.rows.clone().map(|y| job.output.row(y));
+                    push_addresses(
+                        outputs,
                         rows,
                         width,
-                        job.input.pitch * window.stride[1],
-                        <*const u8>::wrapping_add,
+                        job.output.pitch,
+                        <*mut u8>::wrapping_add,
                     );
-                }
-                let rows = job.rows.clone().map(|y| job.output.row(y));
-                list(
+                },
+            )
+        };
+        for (first, vectors) in panels(self.params.lanes(), I::LANES, I::MAX_PANEL_VECTORS) {
+            // SAFETY: the weights were packed into these panels for `I`, and the addresses are
+            // those of a valid job.
+            unsafe {
+                I::run_panel(&ConvPanel {
+                    vectors,
+                    first,
+                    conv: self,
+                    inputs,
                     outputs,
-                    rows,
-                    width,
-                    job.output.pitch,
-                    <*mut u8>::wrapping_add,
-                );
-            },
-        );
-        for (first, vectors) in panels(self.constants.bias.len(), C::LANES, C::WIDEST) {
-            C::run_panel(&Panel {
-                vectors,
-                first,
-                conv: self,
-                inputs,
-                outputs,
-            });
+                })
+            };
         }
     }
 }
 
-fn interleave<const GROUP: usize>(row: &[u8], panel: &mut [u8], channel: usize, width: usize) {
-    let slots = panel.as_chunks_mut::<GROUP>().0.chunks_exact_mut(width);
+fn interleave<const DEPTH_GROUP: usize>(
+    row: &[u8],
+    panel: &mut [u8],
+    channel: usize,
+    width: usize,
+) {
+    let slots = panel
+        .as_chunks_mut::<DEPTH_GROUP>()
+        .0
+        .chunks_exact_mut(width);
     for (slots, group) in slots.zip(row.as_chunks().0) {
         slots[channel] = *group;
     }
@@ -179,7 +180,7 @@ fn interleave<const GROUP: usize>(row: &[u8], panel: &mut [u8], channel: usize, 
 
 /// Appends the address of every pixel, then repeats the last so that a tile may overshoot.
 #[inline(always)]
-fn list<T: Copy>(
+fn push_addresses<T: Copy>(
     addresses: &mut Vec<T>,
     rows: impl Iterator<Item = T>,
     width: usize,
@@ -193,19 +194,27 @@ fn list<T: Copy>(
 }
 
 /// A few vectors of output channels for every pixel of a job. Its weights stay in the cache.
-pub(crate) struct Panel<'a> {
-    /// 4, 2 or, where that is [`MIN_PANEL`] channels or more, 1.
-    pub vectors: usize,
+///
+/// Only [`Conv::run`] makes one, from a valid job, and it ends with that call.
+struct ConvPanel<'a> {
+    vectors: usize,
     first: usize,
     conv: &'a Conv,
+    /// For each row of the window, a list as long as `outputs`.
     inputs: &'a [*const u8],
+    /// Each pixel's address, then [`MAX_TILE`] repeats of the last.
     outputs: &'a [*mut u8],
 }
 
-impl Panel<'_> {
-    /// Works in tiles of `P` pixels and finishes in tiles of `REST`. `V` is `self.vectors`.
+// SAFETY: `panels` gives only such widths, as the channels are a multiple of `MIN_PANEL`.
+unsafe impl Panel for ConvPanel<'_> {
     #[inline(always)]
-    pub unsafe fn run<C: Core, const P: usize, const REST: usize, const V: usize>(&self) {
+    fn vectors(&self) -> usize {
+        self.vectors
+    }
+
+    #[inline(always)]
+    unsafe fn run<I: Isa, const P: usize, const REST: usize, const V: usize>(&self) {
         let pixels = self.outputs.len() - MAX_TILE;
         // The split that overshoots least.
         let splits = (0..=pixels / P).rev().take(REST).map(|tiles| tiles * P);
@@ -215,91 +224,110 @@ impl Panel<'_> {
         } else {
             splits.min_by_key(overshoot).unwrap_or(0)
         };
-        if self.conv.gives_sums {
-            return self.tiles::<C, P, V, true>(0, pixels);
-        }
-        self.tiles::<C, P, V, false>(0, whole);
-        if whole < pixels {
-            self.tiles::<C, REST, V, false>(whole, pixels);
+        // SAFETY: the caller's promise, and each range ends within `pixels`.
+        unsafe {
+            if self.conv.outputs_sums {
+                return self.tiles::<I, P, V, true>(0, pixels);
+            }
+            self.tiles::<I, P, V, false>(0, whole);
+            if whole < pixels {
+                self.tiles::<I, REST, V, false>(whole, pixels);
+            }
         }
     }
+}
 
+impl ConvPanel<'_> {
+    /// # Safety
+    ///
+    /// As for [`Panel::run`]. `end` is at most the job's pixels, and `SUMS` is whether the
+    /// convolution outputs sums.
     #[inline(always)]
-    unsafe fn tiles<C: Core, const P: usize, const V: usize, const SUMS: bool>(
+    unsafe fn tiles<I: Isa, const P: usize, const V: usize, const SUMS: bool>(
         &self,
         start: usize,
         end: usize,
     ) {
         const { assert!(P <= MAX_TILE && (P * V).is_multiple_of(4)) };
-        C::enter(
-            #[inline(always)]
-            move || {
-                let Self {
-                    first,
-                    conv,
-                    inputs,
-                    outputs,
-                    ..
-                } = *self;
-                let Conv {
-                    depth, segments, ..
-                } = *conv;
-                let panel = conv
-                    .weights
-                    .as_ptr()
-                    .add(first * segments * depth)
-                    .cast::<i8>();
-                let (bias, rescale) = conv.constants.load::<C, V>(first);
-                let mut pixel = start;
-                while pixel < end {
-                    let mut sums = [std::array::from_fn::<_, V, _>(|vector| bias[vector]); P];
-                    let (mut rows, mut weights) = (inputs.as_ptr().add(pixel), panel);
-                    let mut left = segments;
-                    loop {
-                        C::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
-                        left -= 1;
-                        if left == 0 {
-                            break;
+        // SAFETY: a tile starts before `end` and overshoots by less than `MAX_TILE`, so it stays
+        // within the lists. Each address there has `depth` bytes to read or the panel's channels to
+        // write, and the weights and parameters were packed for the panel.
+        unsafe {
+            I::with_features(
+                #[inline(always)]
+                move || {
+                    let Self {
+                        first,
+                        conv,
+                        inputs,
+                        outputs,
+                        ..
+                    } = *self;
+                    let (depth, window_rows) = (conv.depth, conv.geometry.window.size[0]);
+                    let panel = conv
+                        .weights
+                        .as_ptr()
+                        .add(first * window_rows * depth)
+                        .cast::<i8>();
+                    let (bias, rescale) = conv.params.load::<I, V>(first);
+                    let mut pixel = start;
+                    while pixel < end {
+                        let mut sums = [std::array::from_fn::<_, V, _>(|vector| bias[vector]); P];
+                        let (mut rows, mut weights) = (inputs.as_ptr().add(pixel), panel);
+                        let mut left = window_rows;
+                        loop {
+                            I::accumulate(&mut sums, rows.cast::<[_; P]>().read(), weights, depth);
+                            left -= 1;
+                            if left == 0 {
+                                break;
+                            }
+                            (rows, weights) =
+                                (rows.add(outputs.len()), weights.add(depth * V * I::LANES));
                         }
-                        (rows, weights) =
-                            (rows.add(outputs.len()), weights.add(depth * V * C::LANES));
-                    }
-                    let to = outputs.as_ptr().add(pixel);
-                    if SUMS {
-                        for (index, sums) in sums.into_iter().enumerate() {
-                            (*to.add(index))
-                                .add(4 * first)
-                                .cast::<[_; V]>()
-                                .write_unaligned(sums);
+                        let to = outputs.as_ptr().add(pixel);
+                        if SUMS {
+                            for (index, sums) in sums.into_iter().enumerate() {
+                                (*to.add(index))
+                                    .add(4 * first)
+                                    .cast::<[_; V]>()
+                                    .write_unaligned(sums);
+                            }
+                        } else {
+                            store_requantized::<I, P, V>(&sums, &rescale, to, first);
                         }
-                    } else {
-                        store_narrowed::<C, P, V>(&sums, &rescale, to, first);
+                        pixel += P;
                     }
-                    pixel += P;
-                }
-            },
-        );
+                },
+            );
+        }
     }
 }
 
-/// Narrows four vectors at a time, which belong to several pixels when a panel is narrow.
+/// Requantizes four vectors at a time, which belong to several pixels when a panel is narrow.
+///
+/// # Safety
+///
+/// The CPU has `I`. `outputs` lists `P` pixels, each with room for `V * LANES` bytes from `first`.
 #[inline(always)]
-unsafe fn store_narrowed<C: Core, const P: usize, const V: usize>(
-    sums: &[[C::Vector; V]; P],
-    rescale: &C::Rescale,
+unsafe fn store_requantized<I: Isa, const P: usize, const V: usize>(
+    sums: &[[I::Vector; V]; P],
+    rescale: &I::Rescale,
     outputs: *const *mut u8,
     first: usize,
 ) {
-    let (pixels, bytes) = (4 / V, V * C::LANES);
-    for (index, four) in sums.as_flattened().as_chunks().0.iter().enumerate() {
-        let narrowed = C::in_order(C::narrow(*four, rescale));
-        for part in 0..pixels {
-            let from = (&raw const narrowed).cast::<u8>().add(part * bytes);
-            copy_nonoverlapping(
-                from,
-                (*outputs.add(index * pixels + part)).add(first),
-                bytes,
-            );
+    // SAFETY: the parts lie within one vector, and go to the `P` pixels that the caller gives.
+    unsafe {
+        let (pixels, bytes) = (4 / V, V * I::LANES);
+        for (index, four) in sums.as_flattened().as_chunks().0.iter().enumerate() {
+            let requantized = I::deinterleave(I::requantize(*four, rescale));
+            for part in 0..pixels {
+                let from = (&raw const requantized).cast::<u8>().add(part * bytes);
+                copy_nonoverlapping(
+                    from,
+                    (*outputs.add(index * pixels + part)).add(first),
+                    bytes,
+                );
+            }
         }
     }
 }

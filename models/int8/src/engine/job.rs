@@ -6,7 +6,7 @@ use crate::Window;
 
 /// Rows of pixels in memory: a whole tensor, or a ring that holds its latest rows.
 #[derive(Clone, Copy)]
-pub(super) struct Plane {
+pub(super) struct View {
     pub start: *mut u8,
     /// Bytes from one pixel to the next.
     pub pitch: usize,
@@ -17,7 +17,7 @@ pub(super) struct Plane {
     pub height: usize,
 }
 
-impl Plane {
+impl View {
     /// The start of row `y`, or of the padding if there is no such row.
     #[inline(always)]
     pub fn row(&self, y: usize) -> *mut u8 {
@@ -46,25 +46,27 @@ impl Plane {
     }
 }
 
-/// Addresses of pixels, kept between jobs for their allocations.
+/// Indirection buffers: the addresses of pixels. They are kept between jobs for their allocations.
 #[derive(Default)]
-pub(super) struct Addresses {
+pub(super) struct Indirection {
     pub inputs: Vec<*const u8>,
     pub outputs: Vec<*mut u8>,
 }
 
 /// Some output rows of one stage.
 ///
-/// # Safety
+/// Kernels trust that a job is *valid* for their geometry:
 ///
-/// Whoever runs a job guarantees that `input` holds every row under the stage's window, padding
-/// included; that `second` holds `rows` if the stage has a second input; that `rows` of `output`
-/// are this job's alone; and that each pixel has room for its channels rounded up to a
-/// [`crate::cpu::CHANNEL_BLOCK`], except where a kernel says that it needs less.
-pub(crate) struct Job<'a> {
-    pub(super) input: Plane,
-    pub(super) second: Plane,
-    pub(super) output: Plane,
-    pub(super) rows: Range<usize>,
-    pub(super) addresses: &'a mut Addresses,
+/// - `rows` is not empty and lies within the output.
+/// - `input` holds every row and column under the window, padding included.
+/// - `second` holds `rows`, if the kernel has a second input.
+/// - Those rows of `output` are this job's alone, and no byte of them is part of an input.
+/// - Each pixel has room for its [`pitch`](super::geometry::pitch), unless the kernel says
+///   otherwise.
+pub(super) struct Job<'a> {
+    pub input: View,
+    pub second: View,
+    pub output: View,
+    pub rows: Range<usize>,
+    pub indirection: &'a mut Indirection,
 }

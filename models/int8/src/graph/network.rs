@@ -10,11 +10,27 @@ use super::fuse::fuse;
 use super::fused::Shared;
 use super::layer_op::operand_of;
 use super::nnef;
-use crate::{Cpu, Element, Shape};
+use crate::layer::Element;
+use crate::{Cpu, Shape};
 
 /// A graph from image bytes to `f32` outputs, planned by tract.
 ///
 /// It runs on the current rayon pool, and may be run from several threads at once.
+///
+/// ```
+/// use fovea_int8::{Layer, LayerOp, Network};
+/// use tract_core::prelude::*;
+///
+/// let mut model = TypedModel::default();
+/// let pixels = model.add_source("pixels", u8::fact([1, 1, 2, 1]))?;
+/// let bytes = model.wire_node("center", LayerOp::from(Layer::Center), &[pixels])?;
+/// let halve = LayerOp::from(Layer::Dequantize(vec![[0.5, 0.0]]));
+/// model.outputs = model.wire_node("halve", halve, &bytes)?.to_vec();
+///
+/// let network = Network::load(&fovea_int8::write(&model)?)?;
+/// assert_eq!(network.run(&[0, 130])?, [tensor4(&[[[[-64f32, 1.0]]]])]);
+/// # anyhow::Ok(())
+/// ```
 pub struct Network {
     plan: Arc<TypedSimplePlan>,
     input: Shape,
@@ -22,12 +38,12 @@ pub struct Network {
 }
 
 impl Network {
-    /// Loads what [`crate::write`] wrote, for the fastest kernels that this machine has.
+    /// Loads what [`write`](crate::write()) wrote, for the fastest kernels that this machine has.
     pub fn load(nnef_tar: &[u8]) -> TractResult<Self> {
         Self::load_for(nnef_tar, Cpu::best())
     }
 
-    /// Loads what [`crate::write`] wrote, for the given kernels.
+    /// Loads what [`write`](crate::write()) wrote, for the given kernels.
     pub fn load_for(nnef_tar: &[u8], cpu: Cpu) -> TractResult<Self> {
         // tract's parser panics on a few malformed graphs.
         catch_unwind(|| Self::plan(&nnef::read(nnef_tar)?, cpu))
@@ -69,13 +85,13 @@ impl Network {
 
     /// The graph's outputs, in order, for an image given row by row, channels last.
     pub fn run(&self, pixels: &[u8]) -> TractResult<Vec<Tensor>> {
-        self.run_watched(pixels, |_, _| {})
+        self.run_observed(pixels, |_, _| {})
     }
 
     /// Runs once and says how long each operator took.
     pub fn profile(&self, pixels: &[u8]) -> TractResult<Vec<(String, Duration)>> {
         let mut times = Vec::new();
-        self.run_watched(pixels, |node, time| {
+        self.run_observed(pixels, |node, time| {
             times.push((node.op.name().into_owned(), time))
         })?;
         Ok(times)
@@ -83,18 +99,18 @@ impl Network {
 
     /// Where the tensors kept for the next run are.
     #[cfg(test)]
-    pub(crate) fn spare_addresses(&self) -> std::collections::BTreeSet<*const u8> {
+    pub(crate) fn pooled_addresses(&self) -> std::collections::BTreeSet<*const u8> {
         self.shared
-            .spare()
+            .pool()
             .iter()
             .map(|tensor| tensor.as_bytes().as_ptr())
             .collect()
     }
 
-    fn run_watched(
+    fn run_observed(
         &self,
         pixels: &[u8],
-        mut watch: impl FnMut(&TypedNode, Duration) + Send,
+        mut observe: impl FnMut(&TypedNode, Duration) + Send,
     ) -> TractResult<Vec<Tensor>> {
         let Shape {
             height,
@@ -114,7 +130,7 @@ impl Network {
                 |context, state, node, inputs| {
                     let start = Instant::now();
                     let outputs = tract_core::plan::eval(context, state, node, inputs);
-                    watch(node, start.elapsed());
+                    observe(node, start.elapsed());
                     outputs
                 },
             )?;

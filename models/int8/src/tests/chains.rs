@@ -5,18 +5,19 @@ use proptest::prelude::*;
 use super::oracle::Values;
 use super::random::Random;
 use crate::engine::{Chain, Source, pitch};
-use crate::{Cpu, Element, Filter, Layer, Rescale, Shape, Window};
+use crate::layer::Element;
+use crate::{Cpu, Filter, Layer, Rescale, Shape, Window};
 
 /// What fills the bytes between pixels, which must never matter.
 const JUNK: u8 = 0xa5;
 
-fn stored(cpu: Cpu, tensor: &Values) -> Vec<u8> {
+fn encoded(cpu: Cpu, tensor: &Values) -> Vec<u8> {
     let (element, shape) = tensor.operand;
     let pixel = |values: &[i32]| {
         let bytes = values.iter().flat_map(|&value| match element {
             Element::Pixel => vec![value as u8],
-            Element::Activation => vec![cpu.stored(value as i8)],
-            Element::Sum | Element::Real => value.to_ne_bytes().to_vec(),
+            Element::Activation => vec![cpu.encode(value as i8)],
+            Element::Sum | Element::Float => value.to_ne_bytes().to_vec(),
         });
         bytes
             .chain(std::iter::repeat(JUNK))
@@ -50,13 +51,13 @@ fn check(
         .unwrap();
         let chain = chain.with_strip(random.size(1..=shape.height));
         let (second, expected) = (
-            second.map(|second| stored(cpu, second)),
-            stored(cpu, expected),
+            second.map(|second| encoded(cpu, second)),
+            encoded(cpu, expected),
         );
         let mut output = vec![JUNK; expected.len()];
         chain
             .run(
-                Source::Apart(&stored(cpu, input)),
+                Source::Separate(&encoded(cpu, input)),
                 second.as_deref(),
                 &mut output,
                 random.size(1..=4),
@@ -159,24 +160,31 @@ fn partial_sums_hold_at_the_limit_and_are_refused_beyond_it() {
     }
 }
 
+/// Otherwise the other tests would pass on the portable kernels alone.
+#[test]
+#[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
+fn neon_is_detected() {
+    assert!(Cpu::best().name().starts_with("neon"));
+}
+
 #[test]
 fn tensors_that_are_too_short_are_refused() {
     let (layer, input) = one_channel(false, [1, 1], &[1; 20]);
     let chain = Chain::new(Cpu::best(), &[&layer], input.operand, None).unwrap();
     assert!(
         chain
-            .run(Source::Apart(&[0; 32]), None, &mut [0; 16], 1)
+            .run(Source::Separate(&[0; 32]), None, &mut [0; 16], 1)
             .is_ok()
     );
     assert!(
         chain
-            .run(Source::Apart(&[0; 31]), None, &mut [0; 16], 1)
+            .run(Source::Separate(&[0; 31]), None, &mut [0; 16], 1)
             .is_err()
     );
     assert!(
         chain
-            .run(Source::Apart(&[0; 32]), None, &mut [0; 15], 1)
+            .run(Source::Separate(&[0; 32]), None, &mut [0; 15], 1)
             .is_err()
     );
-    assert!(chain.run(Source::Output, None, &mut [0; 47], 1).is_err());
+    assert!(chain.run(Source::InPlace, None, &mut [0; 47], 1).is_err());
 }
