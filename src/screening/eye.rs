@@ -25,11 +25,12 @@ pub enum EyeSource {
 }
 
 impl Eye {
-    /// Reads `OD`, `R`, `RE`, `RIGHT`, `OS`, `L`, `LE` or `LEFT`, in any case.
+    /// Reads `OD`, `R`, `RE`, `RIGHT`, `OS`, `L`, `LE` or `LEFT`, in any case. The left eye is also
+    /// `OI`, `OE` and `OG`, as it is in Spanish, Portuguese and French.
     pub fn from_word(word: &str) -> Option<Self> {
         match word.to_ascii_uppercase().as_str() {
             "OD" | "R" | "RE" | "RIGHT" => Some(Self::Right),
-            "OS" | "L" | "LE" | "LEFT" => Some(Self::Left),
+            "OS" | "OI" | "OE" | "OG" | "L" | "LE" | "LEFT" => Some(Self::Left),
             _ => None,
         }
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use crate::capture::Identity;
 use crate::model::{Evidence, Prediction, Signal};
 use crate::quality::Defect;
 use crate::triage::{Decision, Findings, Score, Urgency};
@@ -90,8 +91,11 @@ impl Screened {
     /// The eye that the file names and the one that the network sees, if both are known.
     #[doc(hidden)]
     pub fn sides(&self) -> Option<[Eye; 2]> {
-        let is_named = self.screening.eye_source? != EyeSource::Model;
-        is_named.then_some([self.screening.eye?, self.seen_eye()?])
+        let named = match self.screening.eye_source {
+            Some(EyeSource::Dicom) => self.screening.eye,
+            _ => Identity::from_path(self.screening.file.as_ref()).eye,
+        };
+        Some([named?, self.seen_eye()?])
     }
 
     /// The scores that the result reports: its findings, or a research pack's classes.

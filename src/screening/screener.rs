@@ -213,10 +213,13 @@ impl Screener {
         let named = Identity::from_path(name);
         let prediction = prediction.filter(|_| verdict.findings.is_some());
         let seen = prediction.and_then(|prediction| seen_eye(prediction, verdict.decision));
+        // The letter may be an initial, or the camera may be turned over: neither can be believed.
+        let is_disputed = Identity::laterality(name)
+            .is_some_and(|named| named.is_letter && seen.is_some_and(|seen| seen != named.eye));
         let sources = [
             (tagged.eye, EyeSource::Dicom),
-            (named.eye, EyeSource::Name),
-            (seen, EyeSource::Model),
+            (named.eye.filter(|_| !is_disputed), EyeSource::Name),
+            (seen.filter(|_| !is_disputed), EyeSource::Model),
         ];
         let (eye, eye_source) = sources
             .into_iter()

@@ -4,6 +4,7 @@ use std::fs::DirEntry;
 use std::io;
 use std::path::Path;
 
+use super::laterality::{self, Laterality};
 use super::placeholder::is_boilerplate;
 use crate::Eye;
 
@@ -23,7 +24,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// Reads `ID_Retina_OD_…`, `ID_/ID_OD_…`, or an eye alone from any other name.
+    /// Reads `ID_Retina_OD_…`, `ID_/ID_OD_…`, `ID_DATE_TIME_Color_R_001`, or an eye alone from any other name.
     ///
     /// ```
     /// use fovea_screening::{Eye, capture::Identity};
@@ -32,17 +33,27 @@ impl Identity {
     /// assert_eq!((named.patient.as_deref(), named.eye), (Some("1042"), Some(Eye::Right)));
     /// ```
     pub fn from_path(path: &Path) -> Self {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let prefix = prefix_of(&stem, path).unwrap_or_default();
         let [named, filed] = Self::ids_in(path);
         // A file in another patient's folder could belong to either.
         let patient =
             named.filter(|named| filed.is_none_or(|filed| filed.eq_ignore_ascii_case(named)));
-        let in_prefix = || eye_named_in(&stem).filter(|_| is_boilerplate(prefix));
         Self {
             patient,
-            eye: eye_named_in(&stem[prefix.len()..]).or_else(in_prefix),
+            eye: Self::laterality(path).map(|named| named.eye),
         }
+    }
+
+    pub(crate) fn laterality(path: &Path) -> Option<Laterality> {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        if let Some((_, eye)) = in_fixed_fields(&stem) {
+            return Some(Laterality {
+                eye,
+                is_letter: false,
+            });
+        }
+        let prefix = prefix_of(&stem, path).unwrap_or_default();
+        let in_prefix = || laterality::in_name(&stem).filter(|_| is_boilerplate(prefix));
+        laterality::in_name(&stem[prefix.len()..]).or_else(in_prefix)
     }
 
     /// The ID in a file's own name, and the one in its folder's. They may differ.
@@ -122,13 +133,27 @@ fn id_in_export_name(folder: &str) -> Option<&str> {
     (is_date && is_person && id.len() >= 3 && has_digit(id)).then_some(id)
 }
 
-/// What stands ahead of `Retina`, or is also the name of the file's folder, with its underscore.
+/// The ID, with its underscore, and the eye of `ID_DATE_TIME_MODE_EYE_NUMBER`.
+fn in_fixed_fields(stem: &str) -> Option<(&str, Eye)> {
+    let [number, eye, mode, time, date, id] = Vec::from_iter(stem.rsplitn(6, '_'))[..] else {
+        return None;
+    };
+    let is_number = |field: &str| field.bytes().all(|byte| byte.is_ascii_digit());
+    let fits = [number, time, date].into_iter().all(is_number)
+        && (date.len(), time.len()) == (8, 6)
+        && !has_digit(mode)
+        && !id.is_empty();
+    Some((&stem[..=id.len()], Eye::from_word(eye).filter(|_| fits)?))
+}
+
+/// What stands ahead of `Retina` or of fixed fields, or is also the name of the file's folder, with its underscore.
 fn prefix_of<'a>(stem: &'a str, path: &'a Path) -> Option<&'a str> {
     let end = stem
         .to_ascii_lowercase()
         .rfind("_retina_")
         .filter(|&end| end > 0);
     (end.map(|end| &stem[..=end]))
+        .or(in_fixed_fields(stem).map(|(id, _)| id))
         .or(patients_folder(path).filter(|folder| stem.starts_with(folder)))
 }
 
@@ -142,22 +167,6 @@ fn folder_name(path: &Path) -> Option<&str> {
 
 fn has_digit(text: &str) -> bool {
     text.chars().any(|c| c.is_ascii_digit())
-}
-
-fn eye_named_in(name: &str) -> Option<Eye> {
-    let words: Vec<_> = name
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    // "Le Van An" and "re-take" open with a word that is not an eye.
-    let opens_a_phrase = matches!(words[..], [first, second, ..]
-        if ["le", "re"].contains(&first.to_ascii_lowercase().as_str()) && !has_digit(second));
-    let mut eyes = words
-        .iter()
-        .skip(opens_a_phrase.into())
-        .filter_map(|word| Eye::from_word(word));
-    let first = eyes.next()?;
-    eyes.all(|eye| eye == first).then_some(first)
 }
 
 #[cfg(test)]
@@ -187,6 +196,12 @@ mod tests {
                 Some(Left),
             ),
             ("Right_Retina_1.jpg", None, Some(Right)),
+            (
+                "01001_20260602_080330_Color_L_001.jpg",
+                Some("01001"),
+                Some(Left),
+            ),
+            ("IMG_20260602_080330_Color_R_001.jpg", None, Some(Right)),
             ("DCIM/P0001/IM0002EY.JPG", None, None),
             ("left/photo.jpg", None, None),
             ("RE_001.jpg", None, Some(Right)),

@@ -5,6 +5,7 @@ mod dicom;
 mod error;
 mod identity;
 mod jpeg;
+mod laterality;
 mod libjpeg;
 mod limits;
 mod placeholder;

@@ -14,6 +14,10 @@ fn is_one_of(list: &str, word: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(word))
 }
 
+pub(super) fn is_cameras_word(word: &str) -> bool {
+    is_one_of(CAMERAS, word)
+}
+
 /// Whether a tag or a pattern's match stands for no ID at all.
 #[doc(hidden)]
 pub fn is_placeholder(text: &str) -> bool {
@@ -33,7 +37,7 @@ pub(super) fn is_boilerplate(text: &str) -> bool {
         .filter(|word| !word.is_empty())
         .collect();
     let digits: String = text.chars().filter(char::is_ascii_digit).collect();
-    let is_cameras = |word: &&str| is_one_of(CAMERAS, word);
+    let is_cameras = |word: &&str| is_cameras_word(word);
     // A lone R or L may open an ID, as in R-12.
     let is_eye =
         |word: &&str| Eye::from_word(word).is_some() && (word.len() > 2 || digits.is_empty());
