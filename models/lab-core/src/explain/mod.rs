@@ -31,17 +31,17 @@ const MOST_ODDS: f32 = 16.0;
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     /// The networks' own maps, which the device shows.
-    Heatmap,
+    Map,
     /// LIME.
     Lime,
 }
 
 impl Method {
-    const ALL: [Self; 2] = [Self::Heatmap, Self::Lime];
+    const ALL: [Self; 2] = [Self::Map, Self::Lime];
 
     fn name(self) -> &'static str {
         match self {
-            Self::Heatmap => "map",
+            Self::Map => "map",
             Self::Lime => "lime",
         }
     }
@@ -134,7 +134,7 @@ impl<'a> Explainer<'a> {
         let mut heats = Vec::from_iter(
             evidence
                 .remove(finding)
-                .map(|map| (Method::Heatmap, tiles.means(&map), map)),
+                .map(|map| (Method::Map, tiles.means(&map), map)),
         );
         if self.samples > 0 {
             let weights = lime::weights(tiles.count(), self.samples, odds)?;

@@ -35,7 +35,7 @@ fn assert_near(key: &str, ours: &[f64], within: f64) {
 #[test]
 fn a_findings_figures() {
     let manifest = serde_json::from_value(json!({
-        "format": 5, "kind": "clinical", "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
+        "format": 5, "kind": "research", "name": "test", "preprocess": [{ "step": "crop_field", "size": 64 }], "trained_on": [],
         "networks": [{ "name": "only", "outputs": [{ "name": "spots", "scale": 1, "shift": 0 }] }],
         "thresholds": { "spots": 0.4 }, "second_opinion_margin": 0,
     }))
