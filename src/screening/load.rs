@@ -22,36 +22,56 @@ impl Fundus {
     pub fn read_with(
         bytes: &[u8],
         size: u32,
-        mut change: impl FnMut(&mut Capture),
+        change: impl FnMut(&mut Capture),
     ) -> Result<Self, CaptureError> {
-        let mut capture = Self::decode(bytes, size)?;
-        let mut field = find_field(&mut capture, &mut change);
-        // A field that is small in its frame lost detail to the reduction.
-        let share = field.diameter() / size as f32;
-        if capture.reduction > 1 && share < 0.9 {
-            let short_side = capture.pixels.width().min(capture.pixels.height());
-            capture = capture::decode_as_stored(bytes, (short_side as f32 / share) as u32)?;
-            field = find_field(&mut capture, &mut change);
-        }
-        Ok(Self::crop(&capture.pixels, capture.reduction, &field, size))
+        Self::load(
+            size,
+            |min_side| capture::decode_as_stored(bytes, min_side),
+            change,
+        )
     }
 
     /// The first step of [`Fundus::read`].
     #[doc(hidden)]
     pub fn decode(bytes: &[u8], size: u32) -> Result<Capture, CaptureError> {
-        // A few pixels short is better than decoding four times as many.
-        capture::decode_as_stored(bytes, size - size / 32)
+        capture::decode_as_stored(bytes, first_side(size))
     }
 
-    /// The other steps of [`Fundus::read_with`], for a picture that has no finer copy.
-    pub(crate) fn of(mut capture: Capture, size: u32, change: impl FnMut(&mut Capture)) -> Self {
-        let field = find_field(&mut capture, change);
-        Self::crop(&capture.pixels, capture.reduction, &field, size)
+    /// `decode` gives the picture with at least the short side that it is asked for.
+    pub(crate) fn load(
+        size: u32,
+        decode: impl Fn(u32) -> Result<Capture, CaptureError>,
+        mut change: impl FnMut(&mut Capture),
+    ) -> Result<Self, CaptureError> {
+        let mut find = |min_side| {
+            let mut capture = decode(min_side)?;
+            change(&mut capture);
+            capture.turn_upright();
+            Ok::<_, CaptureError>((Field::find(&capture.pixels), capture))
+        };
+        let is_too_coarse = |(field, capture): &(Field, Capture)| {
+            capture.reduction > 1 && field.diameter() < 0.9 * size as f32
+        };
+        let mut found = find(first_side(size))?;
+        let mut scale = found.1.reduction;
+        // A field that is small in its frame lost detail to the reduction.
+        if is_too_coarse(&found) {
+            let short_side = found.1.pixels.width().min(found.1.pixels.height());
+            let min_side = (short_side as f32 / (found.0.diameter() / size as f32)) as u32;
+            drop(found);
+            found = find(min_side)?;
+            // Where memory allows no finer picture, the quality checks must count what there is.
+            scale = if is_too_coarse(&found) {
+                1
+            } else {
+                found.1.reduction
+            };
+        }
+        Ok(Self::crop(&found.1.pixels, scale, &found.0, size))
     }
 }
 
-fn find_field(capture: &mut Capture, mut change: impl FnMut(&mut Capture)) -> Field {
-    change(capture);
-    capture.turn_upright();
-    Field::find(&capture.pixels)
+/// A few pixels short is better than decoding four times as many.
+fn first_side(size: u32) -> u32 {
+    size - size / 32
 }

@@ -1,5 +1,6 @@
 //! The whole path of one photograph, from bytes to decision.
 
+use std::borrow::Cow;
 use std::error::Error;
 use std::path::Path;
 use std::time::Instant;
@@ -7,7 +8,7 @@ use std::time::Instant;
 use image::RgbImage;
 
 use crate::camera::{Learner, Observation, Profiles};
-use crate::capture::{self, Capture, Identity};
+use crate::capture::{self, Capture, CaptureError, Identity};
 use crate::model::{Evidence, Model, Opinion, Pack, PackError, Prediction};
 use crate::preprocess::Fundus;
 use crate::quality::{Measures, Quality};
@@ -16,7 +17,7 @@ use crate::triage::Verdict;
 use crate::{EyeSource, Screened, Screening};
 
 enum Input<'a> {
-    File(&'a [u8]),
+    File(Cow<'a, [u8]>),
     Pixels(RgbImage),
 }
 
@@ -65,7 +66,11 @@ impl Screener {
     /// Reads and screens a file. Any failure is a result with [`Decision::Error`].
     pub fn screen_file(&self, path: &Path, opinion: Opinion) -> Screened {
         match capture::read_file(path) {
-            Ok(bytes) => self.screen(path, &bytes, opinion),
+            Ok(bytes) => {
+                self.screen_corrected(path, Input::File(bytes.into()), opinion, |capture| {
+                    self.profiles.correct(capture)
+                })
+            }
             Err(error) => self.failure(path, &error),
         }
     }
@@ -94,7 +99,7 @@ impl Screener {
         opinion: Opinion,
         profiles: &Profiles,
     ) -> Screened {
-        self.screen_corrected(name, Input::File(bytes), opinion, |capture| {
+        self.screen_corrected(name, Input::File(bytes.into()), opinion, |capture| {
             profiles.correct(capture)
         })
     }
@@ -128,7 +133,7 @@ impl Screener {
         learner: &Learner,
     ) -> (Screened, Option<Observation>) {
         let mut observation = None;
-        let screened = self.screen_corrected(name, Input::File(bytes), opinion, |capture| {
+        let screened = self.screen_corrected(name, Input::File(bytes.into()), opinion, |capture| {
             observation = learner.correct(capture);
             observation.as_ref()?.profile.clone()
         });
@@ -149,12 +154,16 @@ impl Screener {
             profile = correct(capture);
             tagged = std::mem::take(&mut capture.identity);
         };
-        let fundus = match input {
-            Input::File(bytes) => Fundus::read_with(bytes, size, change),
-            Input::Pixels(pixels) => {
-                Capture::of_pixels(pixels).map(|capture| Fundus::of(capture, size, change))
-            }
+        let decode = |min_side| match &input {
+            Input::File(bytes) => capture::decode_as_stored(bytes, min_side),
+            Input::Pixels(pixels) => Capture::of_pixels(pixels, min_side),
         };
+        let fundus = Fundus::load(size, decode, change).and_then(|fundus| match fundus.is_alone {
+            true => Ok(fundus),
+            false => Err(CaptureError::SeveralPictures("fields on one sheet")),
+        });
+        // A large file and the networks need not be in memory together.
+        drop(input);
         let mut screened = match fundus {
             Ok(fundus) => {
                 let (verdict, read) = self.judge(&fundus, opinion);

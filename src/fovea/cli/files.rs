@@ -4,11 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use fovea::capture::Format;
+use fovea::capture::{Format, is_dicom_document, is_named_as_picture, unread_format};
 use indicatif::{ProgressBar, ProgressStyle};
 use walkdir::{DirEntry, WalkDir};
-
-const EXTENSIONS: [&str; 8] = ["jpg", "jpeg", "png", "tif", "tiff", "bmp", "dcm", "dicom"];
 
 /// A file to screen, or a place that could not be searched.
 pub struct Found {
@@ -88,11 +86,8 @@ fn may_be_photograph(path: &Path) -> bool {
         File::open(path)?
             .take(Format::SNIFFED_BYTES as u64)
             .read_to_end(&mut start)?;
-        Ok(Format::sniff(&start).is_some())
+        let is_picture = Format::sniff(&start).is_some() || unread_format(&start).is_some();
+        Ok((is_picture || is_named_as_picture(path)) && !is_dicom_document(&start))
     };
-    let extension = path.extension().unwrap_or_default();
-    EXTENSIONS
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
-        || sniff().unwrap_or(true)
+    sniff().unwrap_or(true)
 }

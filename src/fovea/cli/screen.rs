@@ -131,6 +131,8 @@ fn screen(screener: &Screener, found: &Found, opinion: Opinion, folder: Option<&
     let path = &found.path;
     let (screened, bytes) = match &found.problem {
         Some(problem) => (screener.failure(path, problem), Vec::new()),
+        // Only an explanation's name needs the file's bytes afterwards.
+        None if folder.is_none() => (screener.screen_file(path, opinion), Vec::new()),
         None => match read_file(path) {
             Ok(bytes) => (screener.screen(path, &bytes, opinion), bytes),
             Err(error) => (screener.failure(path, &error), Vec::new()),

@@ -20,7 +20,7 @@ pub fn is_drawing(path: &Path) -> bool {
     let png = read_file(path)
         .ok()
         .filter(|bytes| Format::sniff(bytes) == Some(Format::Png));
-    let picture = png.and_then(|png| decode(&png, 1).ok());
+    let picture = png.and_then(|png| decode(&png, u32::MAX).ok());
     picture.is_some_and(|picture| picture.pixels.starts_with(&[GREY as u8; 3]))
 }
 

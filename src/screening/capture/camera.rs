@@ -1,7 +1,6 @@
 //! Which camera made a file.
 
 use std::fmt;
-use std::io::Cursor;
 
 use serde::{Deserialize, Serialize};
 
@@ -48,13 +47,6 @@ impl Camera {
             _ => None,
         };
         Self::named([exif::Tag::Make, exif::Tag::Model].map(text), frame)
-    }
-
-    pub(super) fn of_tiff(file: &[u8], frame: [u32; 2]) -> Self {
-        use tiff::tags::Tag;
-        let mut tags = tiff::decoder::Decoder::new(Cursor::new(file)).ok();
-        let text = |tag| tags.as_mut()?.get_tag_ascii_string(tag).ok();
-        Self::named([Tag::Make, Tag::Model].map(text), frame)
     }
 }
 

@@ -6,6 +6,7 @@ const LIMIT_MIB: u64 = MAX_BYTES >> 20;
 
 /// Why a file gave no picture.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum CaptureError {
     /// The operating system could not read the file.
     #[error("cannot read the file: {0}")]
@@ -13,12 +14,23 @@ pub enum CaptureError {
     /// The file has no bytes.
     #[error("the file is empty")]
     Empty,
-    /// A picture in memory has no width or no height.
+    /// The picture has no width or no height.
     #[error("the picture has no pixels")]
     NoPixels,
     /// The content is in no format that Fovea reads.
-    #[error("not a photograph: the content is not JPEG, PNG, TIFF, BMP or DICOM")]
+    #[error("not a photograph: the content is not JPEG, JPEG 2000, PNG, TIFF, BMP, WebP or DICOM")]
     NotAPhotograph,
+    /// The content is a picture in a format that Fovea does not read.
+    #[error("{format} photographs are not read: {advice}")]
+    UnreadFormat {
+        /// The format's name.
+        format: &'static str,
+        /// How to get a file that is read.
+        advice: &'static str,
+    },
+    /// The file holds several frames, pages or fields. One alone could clear a diseased eye.
+    #[error("the file holds several pictures, as {0}: save each photograph as a file of its own")]
+    SeveralPictures(&'static str),
     /// The file is over [`MAX_BYTES`].
     #[error("the file is too large: the limit is {LIMIT_MIB} MiB")]
     FileTooLarge,
@@ -58,6 +70,14 @@ impl CaptureError {
         Self::Damaged {
             format,
             cause: cause.to_string(),
+        }
+    }
+
+    /// For a failure to read bytes that are already in memory.
+    pub(super) fn of_io(format: Format, error: &std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::UnexpectedEof => Self::Truncated(format),
+            _ => Self::damaged(format, error),
         }
     }
 

@@ -1,23 +1,32 @@
 //! Turns a camera's file into upright 8-bit RGB pixels, or says why it cannot.
 
+mod bmp;
 mod camera;
+mod canvas;
 mod dicom;
 mod error;
+mod format;
 mod identity;
 mod jpeg;
+mod jpeg2000;
 mod laterality;
-mod libjpeg;
 mod limits;
+mod packbits;
 mod placeholder;
+mod png;
 mod raster;
+mod tiff;
 mod unwritten;
+mod webp;
 
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageFormat, RgbImage};
+use image::{DynamicImage, RgbImage};
 
 pub use camera::Camera;
+use canvas::{At, Canvas, Samples};
 pub use dicom::TaggedPatient;
 pub use error::CaptureError;
+pub use format::{Format, is_dicom_document, is_named_as_picture, unread_format};
 pub use identity::{Identity, patient_of_export_folder};
 pub use jpeg::encode_jpeg;
 pub use limits::{MemoryLock, read_file};
@@ -25,63 +34,8 @@ pub use placeholder::is_placeholder;
 
 /// The most bytes in a file, and in its picture at full size: 44 megapixels at 8 bits, 22 at 16.
 ///
-/// The worst case holds three such buffers: the file, the decoder's own and the picture.
+/// It is also the most that a file and its decoder's buffers may take together.
 pub const MAX_BYTES: u64 = 128 << 20;
-
-/// The kinds of file that Fovea reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Baseline or progressive JPEG.
-    Jpeg,
-    /// PNG.
-    Png,
-    /// TIFF.
-    Tiff,
-    /// Windows bitmap.
-    Bmp,
-    /// A DICOM Part 10 file.
-    Dicom,
-}
-
-impl Format {
-    /// How many leading bytes [`Format::sniff`] looks at.
-    #[doc(hidden)]
-    pub const SNIFFED_BYTES: usize = dicom::HEADER_BYTES;
-
-    /// Tells the format from a file's first bytes, since cameras and people misname files.
-    ///
-    /// ```
-    /// use fovea_screening::{SAMPLE, capture::Format};
-    ///
-    /// assert_eq!(Format::sniff(SAMPLE), Some(Format::Jpeg));
-    /// assert_eq!(Format::sniff(b"%PDF-1.7"), None);
-    /// ```
-    pub fn sniff(bytes: &[u8]) -> Option<Self> {
-        // DICOM comes first: its preamble may hold a TIFF header.
-        if dicom::has_magic(bytes) {
-            return Some(Self::Dicom);
-        }
-        match image::guess_format(bytes).ok()? {
-            ImageFormat::Jpeg => Some(Self::Jpeg),
-            ImageFormat::Png => Some(Self::Png),
-            ImageFormat::Tiff => Some(Self::Tiff),
-            ImageFormat::Bmp => Some(Self::Bmp),
-            _ => None,
-        }
-    }
-}
-
-impl std::fmt::Display for Format {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::Jpeg => "JPEG",
-            Self::Png => "PNG",
-            Self::Tiff => "TIFF",
-            Self::Bmp => "BMP",
-            Self::Dicom => "DICOM",
-        })
-    }
-}
 
 /// A decoded photograph.
 #[derive(Debug)]
@@ -99,32 +53,36 @@ pub struct Capture {
 }
 
 impl Capture {
-    fn anonymous(pixels: RgbImage, reduction: u32, camera: Camera, turn: Orientation) -> Self {
+    fn anonymous(pixels: RgbImage, reduction: u32, frame: [u32; 2]) -> Self {
         Self {
             pixels,
             reduction,
             identity: Identity::default(),
-            camera,
-            turn,
+            camera: Camera::named([None, None], frame),
+            turn: Orientation::NoTransforms,
         }
     }
 
-    /// A picture that came from no file. Its camera is known only by its size.
-    pub(crate) fn of_pixels(pixels: RgbImage) -> Result<Self, CaptureError> {
+    fn with_exif(self, chunk: Option<Vec<u8>>) -> Self {
+        Self {
+            turn: chunk
+                .as_deref()
+                .and_then(Orientation::from_exif_chunk)
+                .unwrap_or(self.turn),
+            camera: Camera::of_exif(chunk, self.camera.frame),
+            ..self
+        }
+    }
+
+    /// A picture that came from no file, reduced as a file's would be. Its camera is known only
+    /// by its size.
+    pub(crate) fn of_pixels(pixels: &RgbImage, min_side: u32) -> Result<Self, CaptureError> {
         let (width, height) = pixels.dimensions();
-        let bytes = limits::check_size(width, height, 3)?;
-        (bytes > 0).ok_or(CaptureError::NoPixels)?;
-        // `RgbImage` lets its buffer be longer than the picture.
-        let mut levels = pixels.into_raw();
-        levels.truncate(bytes as usize);
-        let pixels = RgbImage::from_raw(width, height, levels).expect("it held the picture");
-        let camera = Camera::named([None, None], [width, height]);
-        Ok(Self::anonymous(
-            pixels,
-            1,
-            camera,
-            Orientation::NoTransforms,
-        ))
+        let mut canvas = Canvas::new([width, height], Samples::plain(3, 8), min_side)?;
+        for (y, row) in (0..height as usize).zip(pixels.chunks(3 * width as usize)) {
+            canvas.add_bytes(At::row(y), row);
+        }
+        Ok(canvas.finish())
     }
 
     /// Turns the picture as its file says, if that has not been done.
@@ -135,7 +93,8 @@ impl Capture {
     }
 }
 
-/// Decodes a file. A JPEG is reduced in the DCT as far as leaves its short side `min_side` pixels.
+/// Decodes a file, halving its picture as often as leaves `min_side` pixels on the short side, up
+/// to three times. A very large one is halved whatever `min_side` asks.
 ///
 /// ```
 /// use fovea_screening::SAMPLE;
@@ -158,12 +117,17 @@ pub fn decode_as_stored(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureE
     if bytes.is_empty() {
         return Err(CaptureError::Empty);
     }
-    let format = Format::sniff(bytes).ok_or(CaptureError::NotAPhotograph)?;
+    let format = Format::sniff(bytes).ok_or_else(|| match unread_format(bytes) {
+        Some((format, advice)) => CaptureError::UnreadFormat { format, advice },
+        None => CaptureError::NotAPhotograph,
+    })?;
     let decode = || match format {
         Format::Jpeg => jpeg::decode(bytes, min_side, jpeg::Components::AsMarked),
-        Format::Png => raster::decode(bytes, format, ImageFormat::Png),
-        Format::Tiff => raster::decode(bytes, format, ImageFormat::Tiff),
-        Format::Bmp => raster::decode(bytes, format, ImageFormat::Bmp),
+        Format::Png => png::decode(bytes, min_side),
+        Format::Tiff => tiff::decode(bytes, min_side),
+        Format::Bmp => bmp::decode(bytes, min_side),
+        Format::WebP => webp::decode(bytes, min_side),
+        Format::Jpeg2000 => jpeg2000::decode(bytes, min_side),
         Format::Dicom => dicom::decode(bytes, min_side),
     };
     // A decoder's panic on one file must not end a camp day.

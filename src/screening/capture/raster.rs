@@ -1,20 +1,22 @@
-//! PNG, TIFF and BMP.
+//! Whatever must be decoded whole before it can be reduced: WebP, and unusual PNG and BMP.
 
-use std::io::{Cursor, ErrorKind};
+use std::io::Cursor;
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::{ImageDecoder, ImageError, ImageFormat, ImageReader};
 
-use super::{Camera, Capture, CaptureError, Format, limits, unwritten};
+use super::canvas::{At, Canvas, Samples};
+use super::{Capture, CaptureError, Format, limits};
 
+/// The decoder needs `scratch` bytes for each pixel beside the picture itself.
 pub(super) fn decode(
     bytes: &[u8],
     format: Format,
     codec: ImageFormat,
+    min_side: u32,
+    scratch: u8,
 ) -> Result<Capture, CaptureError> {
     let explain = |error| match error {
-        ImageError::IoError(io) if io.kind() == ErrorKind::UnexpectedEof => {
-            CaptureError::Truncated(format)
-        }
+        ImageError::IoError(error) => CaptureError::of_io(format, &error),
         ImageError::Unsupported(_) | ImageError::Limits(_) => {
             CaptureError::unsupported(format, error)
         }
@@ -23,32 +25,19 @@ pub(super) fn decode(
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), codec)
         .into_decoder()
         .map_err(explain)?;
-    let (width, height) = decoder.dimensions();
-    let size = limits::check_size(width, height, decoder.color_type().bytes_per_pixel().into())?;
-    let _turn = limits::DECODING.enter(size);
-    if width == 0 || height == 0 {
-        return Err(CaptureError::damaged(format, "the picture has no pixels"));
-    }
-    let orientation = decoder.orientation().map_err(explain)?;
-    let camera = match format {
-        Format::Tiff => Camera::of_tiff(bytes, [width, height]),
-        _ => Camera::of_exif(decoder.exif_metadata().map_err(explain)?, [width, height]),
-    };
-    let picture = over_black(DynamicImage::from_decoder(decoder).map_err(explain)?);
-    // PNG has checksums.
-    if format != Format::Png {
-        unwritten::check(&picture, format)?;
-    }
-    Ok(Capture::anonymous(picture, 1, camera, orientation))
-}
+    let (frame, colour) = (decoder.dimensions().into(), decoder.color_type());
+    let (count, pixel_bytes) = (colour.channel_count(), colour.bytes_per_pixel());
+    let samples = Samples::plain(count.into(), (8 * pixel_bytes / count).into());
+    let mut canvas = Canvas::new(frame, samples, min_side)?;
+    let needed = u64::from(frame[0] * frame[1]) * u64::from(pixel_bytes + scratch);
+    let _turn = limits::reserve(frame, needed + bytes.len() as u64)?;
 
-/// Transparent pixels may hide any colour, and belong to the border.
-fn over_black(picture: DynamicImage) -> RgbImage {
-    if !picture.has_alpha() {
-        return picture.into_rgb8();
+    let exif = decoder.exif_metadata().map_err(explain)?;
+    let mut whole = vec![0; decoder.total_bytes() as usize];
+    decoder.read_image(&mut whole).map_err(explain)?;
+    for (y, row) in whole.chunks(whole.len() / frame[1] as usize).enumerate() {
+        canvas.add_stored(At::row(y), row, u16::from_ne_bytes);
     }
-    imageproc::map::map_pixels(&picture.into_rgba8(), |pixel| {
-        let [red, green, blue, alpha] = pixel.0.map(u16::from);
-        Rgb([red, green, blue].map(|value| (value * alpha / 255) as u8))
-    })
+    drop(whole);
+    Ok(canvas.finish().with_exif(exif))
 }

@@ -5,6 +5,7 @@ use image::RgbImage;
 
 use super::{CaptureError, Format};
 
+const BLANK: &str = "part of the picture is blank, as when a copy did not finish";
 /// Levels of green by which a pixel of the field differs from the border.
 const LIT: u8 = 8;
 /// A straight edge this long, as a share of the field's width, is not the circle's own.
@@ -47,10 +48,17 @@ pub(super) fn check(picture: &RgbImage, format: Format) -> Result<(), CaptureErr
         && (top - bottom) * more_blank_on_top.signum() > UNEVEN_EDGES
         && more_blank_on_top.abs() > UNEVEN_MARGINS;
     if written.array_windows().any(is_hole) || is_cut {
-        let cause = "part of the picture is blank, as when a copy did not finish";
-        return Err(CaptureError::damaged(format, cause));
+        return Err(CaptureError::damaged(format, BLANK));
     }
     Ok(())
+}
+
+/// Refuses arithmetic-coded data that has a run of zeros. Its decoder would make a picture of them.
+pub(super) fn check_compressed(data: &[u8], format: Format) -> Result<(), CaptureError> {
+    match memchr::memmem::find(data, &[0; 512]) {
+        Some(_) => Err(CaptureError::damaged(format, BLANK)),
+        None => Ok(()),
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@
 
 use image::RgbImage;
 
+use super::border::Border;
+
 /// The edge is averaged along this share of the field's diameter, over which a circle is straight.
 const BAND: f32 = 0.06;
 
@@ -26,7 +28,7 @@ pub(super) struct Side {
 }
 
 impl Side {
-    pub fn refine(&self, photograph: &RgbImage, border: [u8; 3], diameter: f32) -> f32 {
+    pub fn refine(&self, photograph: &RgbImage, border: Border, diameter: f32) -> f32 {
         let size = [photograph.width(), photograph.height()];
         let reach = BAND * diameter / 2.0;
         let band =
@@ -46,7 +48,7 @@ impl Side {
                 }
             };
             band.clone()
-                .map(|along| f32::from(contrast(pixel(along).0, border)))
+                .map(|along| f32::from(border.contrast(pixel(along).0)))
                 .sum()
         };
         let step = self.inward.signum();
@@ -66,11 +68,4 @@ impl Side {
             index as f32 + (level - profile[index]) / (profile[index + 1] - profile[index]);
         (first as f32 + 0.5 + step * lines_in).clamp(0.0, size[self.axis] as f32)
     }
-}
-
-/// The most by which any channel differs.
-pub(super) fn contrast(colour: [u8; 3], border: [u8; 3]) -> u8 {
-    (0..3)
-        .map(|channel| colour[channel].abs_diff(border[channel]))
-        .fold(0, u8::max)
 }

@@ -23,6 +23,8 @@ pub struct Fundus {
     pub diameter: u32,
     /// The lit area as a share of a circle of that diameter; over 1 for a picture with no border.
     pub coverage: f32,
+    /// False if the picture holds other fields too, of which this is the largest.
+    pub is_alone: bool,
 }
 
 impl Fundus {
@@ -54,6 +56,7 @@ impl Fundus {
         Self {
             photograph: centre_inside(&fitted, &outline, size),
             outline,
+            is_alone: field.is_alone,
             diameter: (diameter * reduction as f32) as u32,
             coverage: field.lit_area / (FRAC_PI_4 * diameter * diameter),
         }

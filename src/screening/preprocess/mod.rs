@@ -1,11 +1,15 @@
 //! From a decoded photograph to a network's input. The lab trains on this same code's output.
 
+mod border;
 mod contrast;
 mod edge;
 mod field;
 mod fundus;
 mod lighting;
 mod outline;
+mod patch;
+mod scene;
+mod sheet;
 
 use image::RgbImage;
 use imageproc::filter::gaussian_blur_f32;

@@ -10,44 +10,20 @@ use std::time::Duration;
 
 use fovea_board::clock::since_boot;
 use fovea_records::Digest;
-use fovea_screening::capture::Format;
+use fovea_screening::capture::{Format, is_dicom_document, is_named_as_picture, unread_format};
 use jiff::{SignedDuration, Timestamp};
 
 /// How much of a file's start tells its kind, and the size of each sample.
 pub(super) const HEAD_BYTES: u64 = 4096;
 
-/// Those after `dicom` cannot be decoded, and are taken in so that the worker is told.
-const PICTURES: [&str; 19] = [
-    "jpg", "jpeg", "jpe", "png", "tif", "tiff", "bmp", "dcm", "dicom", "avif", "gif", "heic",
-    "heif", "j2k", "jp2", "jxl", "pgm", "ppm", "webp",
-];
 const RAW: [&str; 10] = [
     "arw", "cr2", "cr3", "dng", "nef", "orf", "pef", "raf", "raw", "rw2",
-];
-/// The marks of WebP, HEIF, AVIF, JPEG 2000, JPEG XL and GIF, which lie within a file's first bytes.
-const UNREAD_FORMATS: [&[u8]; 9] = [
-    b"WEBPVP8",
-    b"ftypheic",
-    b"ftypheix",
-    b"ftypmif1",
-    b"ftypavif",
-    b"jP  \r\n",
-    b"JXL \r\n",
-    b"GIF87a",
-    b"GIF89a",
 ];
 /// These cannot be opened, and are taken in so that the worker is told.
 pub(super) const UNREAD_ARCHIVES: [&str; 4] = ["7z", "rar", "tar", "tgz"];
 /// Drafts, and videos' thumbnails: JPEG inside, and no capture.
 const PASSED_OVER: [&str; 6] = ["part", "partial", "filepart", "crdownload", "tmp", "thm"];
 const SYSTEM_FOLDERS: [&str; 3] = ["__MACOSX", "$RECYCLE.BIN", "System Volume Information"];
-/// The SOP classes of a DICOMDIR, structured reports, PDF reports and videos.
-const DICOM_DOCUMENTS: [&str; 4] = [
-    "1.2.840.10008.1.3.10",
-    "1.2.840.10008.5.1.4.1.1.88.",
-    "1.2.840.10008.5.1.4.1.1.104.",
-    "1.2.840.10008.5.1.4.1.1.77.1.4.1",
-];
 
 /// The kinds of file that are taken in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,18 +47,16 @@ impl Kind {
 
     /// A file named as a picture is one even if it is damaged, so that the worker is told.
     pub(super) fn by_head(path: &Path, head: &[u8]) -> Option<Self> {
-        // The file's own class comes first, within the meta group; later ones are references.
-        let meta = String::from_utf8_lossy(&head[..head.len().min(256)]);
-        let start = &head[..head.len().min(16)];
-        let is_marked = |mark: &&[u8]| start.windows(mark.len()).any(|bytes| bytes == *mark);
         match Format::sniff(head) {
-            None if UNREAD_FORMATS.iter().any(is_marked) => Some(Self::Picture),
+            None if unread_format(head).is_some() => Some(Self::Picture),
             // Under another name it is an office document.
             None if head.starts_with(b"PK\x03\x04") && path.extension().is_none() => {
                 Some(Self::Archive)
             }
-            Some(Format::Dicom) if DICOM_DOCUMENTS.iter().any(|class| meta.contains(class)) => None,
-            Some(Format::Dicom | Format::Jpeg | Format::Png) => Some(Self::Picture),
+            Some(Format::Dicom) if is_dicom_document(head) => None,
+            Some(Format::Dicom | Format::Jpeg | Format::Jpeg2000 | Format::Png | Format::WebP) => {
+                Some(Self::Picture)
+            }
             // Under another name these are a camera's raw file, or a text that begins "BM".
             Some(Format::Tiff | Format::Bmp) if path.extension().is_none() => Some(Self::Picture),
             format => {
@@ -94,7 +68,7 @@ impl Kind {
 
     pub(super) fn by_name(path: &Path) -> Option<Self> {
         let is_archive = has_extension(path, &["zip"]) || has_extension(path, &UNREAD_ARCHIVES);
-        has_extension(path, &PICTURES)
+        is_named_as_picture(path)
             .then_some(Self::Picture)
             .or(is_archive.then_some(Self::Archive))
     }

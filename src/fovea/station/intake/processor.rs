@@ -235,7 +235,7 @@ impl Processor {
         let format = bytes.map(Format::sniff);
         let capture = Capture {
             content,
-            extension: format.map(extension),
+            extension: format.map(|format| format.map_or("bin", Format::extension)),
             study: self.study(source, content)?,
             is_dicom: format.flatten() == Some(Format::Dicom),
             fingerprint: photograph.as_ref().map(fingerprint::of),
@@ -281,16 +281,5 @@ impl Processor {
         };
         self.reporter.store(event).map_err(StoreError::from)?;
         Ok(is_new_eye)
-    }
-}
-
-fn extension(format: Option<Format>) -> &'static str {
-    match format {
-        Some(Format::Jpeg) => "jpg",
-        Some(Format::Png) => "png",
-        Some(Format::Tiff) => "tif",
-        Some(Format::Bmp) => "bmp",
-        Some(Format::Dicom) => "dcm",
-        None => "bin",
     }
 }

@@ -11,23 +11,14 @@ use mozjpeg_sys as ffi;
 
 /// Encoders write about ten scans; thousands would keep a board busy for minutes.
 const MAX_SCANS: u8 = 100;
-const END_OF_IMAGE: u32 = 0xD9;
-const PROGRESSIVE_FRAME: u32 = 0xC2;
 
 thread_local! {
-    static FRAME_MARKER: Cell<u32> = const { Cell::new(0) };
-}
-
-/// Whether the header that this thread last read is progressive, which the binding does not say.
-pub(super) fn was_progressive() -> bool {
-    FRAME_MARKER.get() == PROGRESSIVE_FRAME
+    static SKIPPED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Why libjpeg stopped.
 pub(super) enum Stop {
     Truncated,
-    /// The picture was complete this many bytes before the end-of-image marker.
-    SpareBytes(usize),
     Unsupported(String),
     Damaged(String),
 }
@@ -42,6 +33,14 @@ pub(super) fn attempt<T>(
             .downcast()
             .unwrap_or_else(|other| resume_unwind(other))),
     }
+}
+
+/// As [`attempt`], and gives how many bytes the decoder passed over between its scans' parts.
+pub(super) fn count_skipped_bytes(
+    calls: impl FnOnce() -> std::io::Result<()> + UnwindSafe,
+) -> Result<usize, Stop> {
+    SKIPPED.set(0);
+    attempt(calls).map(|()| SKIPPED.get())
 }
 
 pub(super) fn strict_errors() -> ffi::jpeg_error_mgr {
@@ -63,10 +62,6 @@ extern "C-unwind" fn on_message(decoder: &mut ffi::jpeg_common_struct, level: c_
     // With its own handler replaced, libjpeg leaves this counter to us.
     let scans = &mut errors.num_warnings;
     let harmless = match errors.msg_code as ffi::J_MESSAGE_CODE {
-        ffi::JTRC_SOF => {
-            FRAME_MARKER.set(errors.msg_parm._bindgen_data_[0]);
-            true
-        }
         ffi::JTRC_SOS => {
             *scans += 1;
             if *scans > MAX_SCANS.into() {
@@ -78,7 +73,10 @@ extern "C-unwind" fn on_message(decoder: &mut ffi::jpeg_common_struct, level: c_
         }
         // Untidy headers, which some cameras always write.
         ffi::JWRN_JFIF_MAJOR | ffi::JWRN_NOT_SEQUENTIAL => true,
-        ffi::JWRN_EXTRANEOUS_DATA => *scans == 0,
+        ffi::JWRN_EXTRANEOUS_DATA => {
+            SKIPPED.update(|skipped| skipped + errors.msg_parm._bindgen_data_[0] as usize);
+            true
+        }
         _ => level >= 0,
     };
     if !harmless {
@@ -89,10 +87,8 @@ extern "C-unwind" fn on_message(decoder: &mut ffi::jpeg_common_struct, level: c_
 extern "C-unwind" fn stop(decoder: &mut ffi::jpeg_common_struct) {
     // SAFETY: as in `on_message`.
     let errors = unsafe { &*decoder.err };
-    let [count, marker, ..] = errors.msg_parm._bindgen_data_;
     let why = match errors.msg_code as ffi::J_MESSAGE_CODE {
         ffi::JWRN_JPEG_EOF => Stop::Truncated,
-        ffi::JWRN_EXTRANEOUS_DATA if marker == END_OF_IMAGE => Stop::SpareBytes(count as usize),
         ffi::JERR_ARITH_NOTIMPL | ffi::JERR_BAD_PRECISION | ffi::JERR_SOF_UNSUPPORTED => {
             Stop::Unsupported(message(decoder))
         }
