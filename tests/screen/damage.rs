@@ -10,10 +10,15 @@ use image::{ImageFormat, RgbImage, imageops};
 
 use crate::encode::{self, Dicom, jpeg};
 use crate::harness::sample;
-use crate::kinds;
+use crate::{formats, kinds};
 
 fn small() -> RgbImage {
     resize(&sample(), 120, 96)
+}
+
+fn every_format(picture: &RgbImage) -> impl Iterator<Item = (String, Vec<u8>)> {
+    let own = kinds::encodings(picture).into_iter();
+    (own.map(|(name, bytes)| (name.into(), bytes))).chain(formats::single())
 }
 
 fn refusal(bytes: &[u8]) -> String {
@@ -23,7 +28,7 @@ fn refusal(bytes: &[u8]) -> String {
 
 #[test]
 fn a_file_cut_anywhere_is_refused_or_whole() {
-    for (name, bytes) in kinds::encodings(&small()) {
+    for (name, bytes) in every_format(&small()) {
         let whole = decode(&bytes, 96).unwrap().pixels;
         for length in (0..bytes.len())
             .step_by(bytes.len() / 61)
@@ -41,7 +46,9 @@ fn a_file_cut_anywhere_is_refused_or_whole() {
 
 #[test]
 fn a_jpeg_with_a_hole_is_refused() {
-    for whole in [jpeg(&sample()), encode::progressive(&sample())] {
+    let plain = jpeg(&sample());
+    let padded = [&plain[..plain.len() - 2], &[0; 30], &[0xFF, 0xD9]].concat();
+    for whole in [plain, padded, encode::progressive(&sample())] {
         for start in (1..9).map(|tenth| whole.len() * tenth / 10) {
             let missing = [&whole[..start], &whole[start + 4096..]].concat();
             let mut zeroed = whole.clone();
@@ -81,14 +88,49 @@ fn harmless_untidiness_in_a_jpeg_is_accepted() {
     let (scan, end) = whole.split_at(whole.len() - 2);
     let padded = [scan, &[0; 30], end].concat();
     let gap_in_header = [&whole[..20], &[0; 3], &whole[20..]].concat();
-    for untidy in [padded, gap_in_header] {
+    let trailed = [scan, &[0; 4000], end, &[0; 100]].concat();
+    for untidy in [padded, gap_in_header, trailed] {
         assert!(decode(&untidy, 96).unwrap().pixels == decode(&whole, 96).unwrap().pixels);
     }
 }
 
 #[test]
+fn zeros_before_restart_markers_are_padding_and_other_bytes_are_damage() {
+    let whole = formats::file("restarts.jpg");
+    let with = |extra: &[u8]| {
+        let mut file = whole.clone();
+        for at in (0..whole.len())
+            .rev()
+            .filter(|&at| matches!(whole[at..], [0xFF, 0xD0..=0xD7, ..]))
+        {
+            file.splice(at..at, extra.iter().copied());
+        }
+        file
+    };
+    for count in [1, 3, 8, 60] {
+        assert!(
+            decode(&with(&vec![0; count]), 96).unwrap().pixels
+                == decode(&whole, 96).unwrap().pixels
+        );
+    }
+    assert!(refusal(&with(&[0x5A; 30])).contains("corrupt"));
+}
+
+#[test]
+fn a_compressed_file_with_an_unwritten_end_is_refused() {
+    let kinds = ["ls", "lossless", "2000", "jp2", "webp", "rle", "jpg", "png"];
+    for (name, mut bytes) in formats::single() {
+        if kinds.iter().any(|kind| name.contains(kind)) && bytes.len() > 1200 {
+            let start = bytes.len() - 600;
+            bytes[start..].fill(0);
+            assert!(decode(&bytes, 96).is_err(), "{name}");
+        }
+    }
+}
+
+#[test]
 fn a_changed_header_byte_never_crashes_a_decoder() {
-    for (name, bytes) in kinds::encodings(&resize(&sample(), 48, 40)) {
+    for (name, bytes) in every_format(&resize(&sample(), 48, 40)) {
         for at in 0..bytes.len().min(450) {
             let mut changed = bytes.clone();
             changed[at] ^= 0xF1;
@@ -121,14 +163,28 @@ fn sizes_past_the_limit_are_refused_from_the_header() {
 #[test]
 fn dicom_that_is_not_one_readable_photograph_says_why() {
     let frames = Dicom::rgb(&small()).with(tags::NUMBER_OF_FRAMES, VR::IS, "2");
-    assert!(refusal(&frames.bytes()).contains("2 frames"));
-    let wavelets = Dicom::jpeg(&small()).in_syntax(uids::JPEG2000);
-    assert!(refusal(&wavelets.bytes()).contains("transfer syntax 1.2.840.10008.1.2.4.91"));
-    let palette =
-        Dicom::rgb(&small()).with(tags::PHOTOMETRIC_INTERPRETATION, VR::CS, "PALETTE COLOR");
-    assert!(refusal(&palette.bytes()).contains("PALETTE COLOR"));
+    assert!(refusal(&frames.bytes()).contains("several pictures"));
+    let hsv = Dicom::rgb(&small()).with(tags::PHOTOMETRIC_INTERPRETATION, VR::CS, "HSV");
+    assert!(refusal(&hsv.bytes()).contains("photometric interpretation HSV"));
+    let mut unknown = Dicom::jpeg(&small()).in_syntax(uids::JPEGXL).bytes();
+    let start = unknown
+        .windows(2)
+        .position(|marker| marker == [0xFF, 0xD8])
+        .unwrap();
+    unknown[start + 1] = 0x0A;
+    assert!(refusal(&unknown).contains("transfer syntax 1.2.840.10008.1.2.4.112"));
 
     let open_sequence = b"\xFA\xFF\xFA\xFFSQ\0\0\xFF\xFF\xFF\xFF\xFE\xFF\0\xE0\xFF\xFF\xFF\xFF";
-    let nested = [Dicom::rgb(&small()).bytes(), open_sequence.repeat(100_000)].concat();
+    let whole = Dicom::rgb(&small()).bytes();
+    let pixels = whole
+        .windows(4)
+        .position(|tag| tag == b"\xE0\x7F\x10\0")
+        .unwrap();
+    let nested = [
+        &whole[..pixels],
+        &open_sequence.repeat(100_000),
+        &whole[pixels..],
+    ]
+    .concat();
     assert!(refusal(&nested).contains("nested over 32 deep"));
 }

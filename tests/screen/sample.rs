@@ -119,3 +119,22 @@ fn without_the_disc_glaucoma_is_not_assessed_and_the_eye_is_not_cleared() {
     );
     assert_eq!(result.findings.as_ref().unwrap()[&Finding::Glaucoma], None);
 }
+
+#[test]
+fn a_lone_letter_that_the_picture_contradicts_names_no_eye() {
+    let names = ["1001_R.jpg", "1001_L.jpg", "Test R_1001.jpg", "1001_R1.jpg"];
+    let results = screen_files(&names.map(|name| (name, jpeg(&sample()))));
+    assert_eq!(
+        Vec::from_iter(
+            results
+                .iter()
+                .map(|result| result.eye.zip(result.eye_source))
+        ),
+        [
+            None,
+            Some((Eye::Left, EyeSource::Name)),
+            Some((Eye::Left, EyeSource::Model)),
+            Some((Eye::Right, EyeSource::Name))
+        ]
+    );
+}

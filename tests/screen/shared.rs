@@ -10,7 +10,7 @@ use image::ImageFormat;
 
 use crate::encode::{jpeg, raster};
 use crate::harness::{file_name, picture, referable_dr, screen, screen_files};
-use crate::kinds;
+use crate::{kinds, reported};
 
 fn shared(path: &str) -> PathBuf {
     let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared");
@@ -129,4 +129,12 @@ fn other_photographs_spoiled_the_same_ways_get_no_answer() {
             .iter()
             .for_each(kinds::assert_no_answer);
     }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_reported_file_gets_its_right_result() {
+    let results = screen(&reported::folders(&shared("reported")));
+    assert_eq!(results.len(), reported::COUNT);
+    results.iter().for_each(reported::assert_right);
 }

@@ -20,6 +20,8 @@ mod ports;
 mod power;
 mod records;
 mod referrals;
+#[path = "../screen/reported.rs"]
+mod reported;
 mod retina;
 mod screens;
 mod shared;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::harness::Camp;
+use crate::reported;
 
 fn with_the_built_in_pack() -> Camp {
     let mut camp = Camp::new("");
@@ -61,4 +62,31 @@ fn no_unusable_capture_clears_an_eye_or_stops_the_station() {
         );
     }
     assert_eq!(camp.captures().len(), files.len());
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_reported_file_gets_its_right_result() {
+    let files = reported::folders(&shared("reported")).map(|folder| folder.read_dir().unwrap());
+    let files = files
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let files = Vec::from_iter(files.filter(|file| !file.ends_with("DICOMDIR")));
+    assert_eq!(files.len(), reported::COUNT);
+    for file in files {
+        // A station of its own, since one would know the files for copies of one shot.
+        let mut camp = with_the_built_in_pack();
+        camp.shoot(
+            "DICOMDIR",
+            &fs::read(shared("reported/dicom/DICOMDIR")).unwrap(),
+        );
+        let name = file.strip_prefix(shared("reported")).unwrap();
+        camp.shoot(name.to_str().unwrap(), &fs::read(&file).unwrap());
+        camp.wire.expect("RESULT|UNASSIGNED");
+        let [capture] = &camp.captures()[..] else {
+            panic!("{name:?}")
+        };
+        reported::assert_right(&serde_json::from_value(capture.clone()).unwrap());
+    }
 }

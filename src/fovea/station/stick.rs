@@ -14,6 +14,8 @@ use super::{Config, StickResult, StickTask, StickWarning};
 
 /// In a day's folder, says that the day was closed when it was written, and that all went well.
 const CLOSED_MARK: &str = "closed";
+/// Spreadsheets save Unicode text as the second. The last is found so that its fault is shown.
+const ROSTERS: [&str; 3] = ["roster.csv", "roster.txt", "roster.xlsx"];
 /// The columns that say who was seen and with what result. The first is the record's UUID.
 const FACTS: [&str; 7] = [
     "id",
@@ -54,7 +56,10 @@ fn write(task: StickTask, stick: &Path, config: &Config) -> anyhow::Result<Optio
     // Named by the records, so that several stations can share a stick.
     let folder = stick.join(store.short_name()?);
     if task == StickTask::Export {
-        let on_stick = Some(stick.join("roster.csv")).filter(|roster| roster.exists());
+        let on_stick = ROSTERS
+            .map(|name| stick.join(name))
+            .into_iter()
+            .find(|roster| roster.exists());
         let roster = on_stick
             .or(config.roster.clone())
             .map(|path| Roster::open(&path))

@@ -78,9 +78,9 @@ impl<'a> Jpeg<'a> {
         })?;
         let frame = [decoder.width() as u32, decoder.height() as u32];
         limits::check_size(frame, decoder.components().len() as u32)?;
-        let is_marked = [JFIF, ADOBE]
-            .into_iter()
-            .any(|label| segment(&decoder, label).is_some());
+        // libjpeg passes over a segment that is too short to name the colours.
+        let is_whole = |label| segment(&decoder, label).is_some_and(|content| content.len() >= 7);
+        let is_marked = is_whole(JFIF) || is_whole(ADOBE);
         let is_rgb = components == Components::AsStored
             || components == Components::RgbUnlessMarked && !is_marked;
         let output = match decoder.color_space() {
