@@ -5,6 +5,25 @@ use csv::{StringRecord, StringRecordsIntoIter};
 /// How far down the header may be, under titles and empty rows.
 const HEADER_WITHIN: usize = 30;
 
+/// How ZIP and OLE files begin, one of which every kind of workbook is.
+const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
+
+/// Whether a file is a spreadsheet's own, and not text.
+pub fn is_workbook(bytes: &[u8]) -> bool {
+    WORKBOOKS.iter().any(|start| bytes.starts_with(start))
+}
+
+/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark, as "Unicode text" is.
+pub fn text(bytes: Vec<u8>) -> Option<String> {
+    match &bytes[..] {
+        [0xFF, 0xFE, rest @ ..] => String::from_utf16le(rest).ok(),
+        [0xFE, 0xFF, rest @ ..] => String::from_utf16be(rest).ok(),
+        // UTF-16 without its mark would pass for UTF-8.
+        [0, ..] | [_, 0, ..] => None,
+        _ => String::from_utf8(bytes).ok(),
+    }
+}
+
 /// A table whose header has been found.
 pub struct Table<'a, Header> {
     /// What was read from the header.

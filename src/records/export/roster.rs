@@ -3,39 +3,28 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use fovea_common::spreadsheet::Table;
+use fovea_common::spreadsheet::{self, Table};
 use serde::Serialize;
 
 use crate::{Code, Visit};
 
 /// The headings of each column, in lower case and without spaces or punctuation.
-const HEADINGS: [(&str, &[&str]); 4] = [
+const HEADINGS: [(&str, &str); 8] = [
+    ("ID", "id patientid patient patientno patientnumber mrn"),
+    ("name", "name patientname fullname"),
     (
-        "ID",
-        &[
-            "id",
-            "patientid",
-            "patient",
-            "patientno",
-            "patientnumber",
-            "mrn",
-        ],
+        "first name",
+        "first firstname firstnames given givenname givennames forename forenames",
     ),
-    ("name", &["name", "patientname", "fullname"]),
+    ("middle name", "middle middlename middlenames"),
+    ("last name", "last lastname family familyname surname"),
     (
         "phone",
-        &[
-            "phone",
-            "phoneno",
-            "phonenumber",
-            "mobile",
-            "mobileno",
-            "mobilenumber",
-            "telephone",
-            "tel",
-        ],
+        "phone phoneno phonenumber mobile mobileno mobilenumber telephone tel",
     ),
-    ("village", &["village", "villagename", "town"]),
+    // A roster may have this beside the patient's own phone, which then comes first.
+    ("contact number", "contactno contactnumber contactphone"),
+    ("village", "village villagename town"),
 ];
 
 /// How to find a patient.
@@ -68,19 +57,14 @@ pub struct Roster {
 }
 
 impl Roster {
-    /// Reads a CSV file in UTF-8. Whatever in it is unclear is left out, and is among its [faults](Self::faults).
+    /// Reads a CSV file in UTF-8 or UTF-16. Whatever in it is unclear is left out, and is among its
+    /// [faults](Self::faults).
     pub fn open(path: &Path) -> Self {
-        let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::InvalidData => {
-                "it is not UTF-8 text: save it as \"CSV UTF-8\"".into()
-            }
-            _ => error.to_string(),
-        });
         let unusable = |fault| Self {
             faults: vec![fault],
             ..Self::default()
         };
-        let mut roster = text
+        let mut roster = text_of(path)
             .and_then(|text| Self::parse(&text))
             .unwrap_or_else(unusable);
         let name = path.file_name().unwrap_or_default().display();
@@ -178,6 +162,15 @@ impl Roster {
     }
 }
 
+fn text_of(path: &Path) -> Result<String, String> {
+    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+    let refusal = |kind| format!("it is {kind}: save it as \"CSV UTF-8\"");
+    if spreadsheet::is_workbook(&bytes) {
+        return Err(refusal("a workbook"));
+    }
+    spreadsheet::text(bytes).ok_or_else(|| refusal("not UTF-8 text"))
+}
+
 /// A row's ID and person, or what is wrong with it.
 fn person(
     row: &csv::StringRecord,
@@ -196,27 +189,39 @@ fn person(
             .unwrap_or_default()
             .trim_start_matches('\'')
     };
-    let [id, name, phone, village] = columns.map(cell).map(String::from);
-    let swallows_a_row = |cell: &String| {
+    let cells = columns.map(cell);
+    let [id, name, first, middle, last, phone, contact, village] = cells;
+    let swallows_a_row = |cell: &str| {
         cell.lines()
             .skip(1)
             .any(|line| line.contains(char::from(separator)))
     };
-    if id.contains('\n') || [&name, &phone, &village].into_iter().any(swallows_a_row) {
+    if id.contains('\n') || cells.into_iter().any(swallows_a_row) {
         return Err("has a quote that is not closed");
     }
     Ok((
-        id,
+        id.into(),
         Person {
-            name,
-            phone,
-            village,
+            name: full_name(name, [first, middle, last]),
+            phone: if phone.is_empty() { contact } else { phone }.into(),
+            village: village.into(),
         },
     ))
 }
 
+/// Beside a surname, the column `name` may hold either the whole name or only the first.
+fn full_name(name: &str, [first, middle, last]: [&str; 3]) -> String {
+    let is_first = first.is_empty() && !name.to_lowercase().contains(&last.to_lowercase());
+    let parts = match name {
+        "" => [first, middle, last],
+        _ if is_first => [name, middle, last],
+        _ => return name.into(),
+    };
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" ")
+}
+
 /// Where each column is, and how many cells a row has.
-type Columns = ([Option<usize>; 4], usize);
+type Columns = ([Option<usize>; HEADINGS.len()], usize);
 
 /// Reads a row as the header, if it is one.
 fn columns(row: &csv::StringRecord) -> Option<Result<Columns, String>> {
@@ -229,7 +234,7 @@ fn columns(row: &csv::StringRecord) -> Option<Result<Columns, String>> {
     let cells: Vec<_> = row.iter().map(plain).collect();
     let found = HEADINGS.map(|(_, headings)| {
         (0..cells.len())
-            .filter(|&index| headings.contains(&cells[index].as_str()))
+            .filter(|&index| headings.split(' ').any(|heading| heading == cells[index]))
             .collect::<Vec<_>>()
     });
     if found[0].is_empty() || found[1..].iter().all(Vec::is_empty) {
@@ -270,6 +275,55 @@ mod tests {
             &format!("{CLEAN}#2,Two,,South,,\n,Total: 2,,\n"),
         ] {
             assert_eq!(Roster::parse(saved).unwrap(), clean, "{saved}");
+        }
+    }
+
+    fn opened(bytes: &[u8]) -> Roster {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        Roster::open(file.path())
+    }
+
+    #[test]
+    fn unicode_text_is_read_in_either_byte_order() {
+        let text = "\u{feff}ID\tName\tPhone\tVillage\r\nA-1\tTést एक\t0700\tNorth\r\n";
+        let expected = opened(text.as_bytes());
+        assert_eq!(expected.people["a-1"].name, "Tést एक");
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes = Vec::from_iter(text.encode_utf16().flat_map(order));
+            assert_eq!(opened(&bytes), expected);
+        }
+    }
+
+    #[test]
+    fn a_file_of_another_kind_says_how_to_save_it() {
+        let unmarked = Vec::from_iter(CLEAN.encode_utf16().flat_map(u16::to_le_bytes));
+        for (bytes, kind) in [
+            (&b"PK\x03\x04\x14\x00"[..], "a workbook"),
+            (b"\xD0\xCF\x11\xE0\xA1\xB1", "a workbook"),
+            (b"id,name\nA-1,T\xE9st\n", "not UTF-8 text"),
+            (&unmarked, "not UTF-8 text"),
+        ] {
+            let fault = opened(bytes).faults.concat();
+            assert!(
+                fault.ends_with(&format!("it is {kind}: save it as \"CSV UTF-8\"")),
+                "{fault}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_name_in_several_columns_is_joined() {
+        let expected = Roster::parse("id,name,phone\nA,Test One,0700").unwrap();
+        for saved in [
+            "ID,First Name,Last Name,Contact No\nA,Test,One,0700",
+            "Family name,Given name,ID,Phone,Contact number\nOne,Test,A,0700,0800",
+            "ID,Surname,Name,Phone\nA,One,Test,0700",
+            "ID,Surname,Full name,Phone\nA,ONE,Test One,0700",
+            "ID,Name,First,Last,Phone\nA,Test One,T,O,0700",
+            "ID,Forename,Middle name,Surname,Phone\nA,Test,One,,0700",
+        ] {
+            assert_eq!(Roster::parse(saved).unwrap(), expected, "{saved}");
         }
     }
 
