@@ -1,19 +1,22 @@
-"""Hands an exported FHIR bundle to an independent validator and a report to a real browser.
+"""Hands exports to outside tools: a FHIR validator, a real browser, and the manual's curl command.
 
-Usage: check_exports.py FOLDER PATIENT_ID, where the folder holds fhir.json and report.html and
-the ID, which is full of markup, is that of a referred patient.
+Usage: check_exports.py FOLDER PATIENT_ID, where the folder holds fhir.json, report.html and
+dhis2.json, and the ID, which is full of markup, is that of a referred patient.
 """
 
 import importlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote, urlsplit
 
 # Runs in a page of our own and reads the report, unchanged, from a frame.
 PROBE = """<iframe src="report.html" width="1000" height="800"></iframe><pre></pre><script>
@@ -97,6 +100,63 @@ def check_report(folder: Path, patient: str) -> None:
     )
 
 
+class Tracker(BaseHTTPRequestHandler):
+    """Answers as DHIS2's tracker importer does. The address says what becomes of the events."""
+
+    def do_POST(self) -> None:
+        events = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["events"]
+        url = urlsplit(self.path)
+        fate, endpoint = url.path[1:].split("/", 1)
+        assert endpoint == "api/tracker" and self.headers["Authorization"]
+        assert self.headers["Content-Type"] == "application/json"
+        report: dict[str, Any]
+        if fate == "moved":
+            status, report = 301, {}
+        elif parse_qs(url.query).get("async") != ["false"]:
+            status, report = 200, {"status": "OK", "message": "Tracker job added"}
+        elif fate == "rejected":
+            errors = [{"errorCode": "E1011", "uid": event["event"]} for event in events]
+            status, report = 409, {"status": "ERROR", "validationReport": {"errorReports": errors}}
+        else:
+            status, report = 200, {"status": "OK", "stats": {"created": len(events)}}
+        self.send_response(status)
+        if fate == "moved":
+            self.send_header("Location", "/")
+        self.end_headers()
+        self.wfile.write(json.dumps(report).encode())
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+
+def check_dhis2(folder: Path) -> None:
+    """Checks that the manual's command succeeds only if the events were imported."""
+    manual = (Path(__file__).resolve().parents[2] / "docs/records.md").read_text("utf-8")
+    (command,) = re.findall(r"^    curl (?:.*\\\n)*.*/api/tracker.*", manual, re.MULTILINE)
+    with HTTPServer(("127.0.0.1", 0), Tracker) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for fate, shown in [("imported", "created"), ("rejected", "E1011"), ("moved", "redirect")]:
+            settings = {
+                "PATH": os.environ["PATH"],
+                "DHIS2_URL": f"http://127.0.0.1:{server.server_port}/{fate}",
+                "DHIS2_USER": "test:test",
+            }
+            sent = subprocess.run(
+                ["sh", "-c", command],
+                capture_output=True,
+                check=False,
+                cwd=folder,
+                env=settings,
+                text=True,
+                timeout=60,
+            )
+            assert (sent.returncode == 0) == (fate == "imported"), (fate, sent)
+            assert shown in sent.stdout + sent.stderr, (fate, sent)
+        server.shutdown()
+    print("DHIS2: the manual's command fails unless the events are imported")
+
+
 if __name__ == "__main__":
+    check_dhis2(Path(sys.argv[1]))
     check_fhir(Path(sys.argv[1], "fhir.json"))
     check_report(Path(sys.argv[1]).resolve(), sys.argv[2])

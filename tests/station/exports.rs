@@ -218,9 +218,9 @@ fn a_station_takes_up_the_frozen_records() {
     );
 }
 
-/// Writes what `tests/station/check` hands to a FHIR validator and a browser.
+/// Writes what `tests/station/check` hands to a FHIR validator, a browser and curl.
 #[test]
-#[ignore = "needs Python and Chromium: run by tests/station/check"]
+#[ignore = "needs Python, Chromium and curl: run by tests/station/check"]
 fn outside_tools_accept_the_exports() {
     let mut camp = frozen("clock = 'ask'");
     camp.start();
@@ -231,7 +231,7 @@ fn outside_tools_accept_the_exports() {
         camp.shoot(name, &bytes);
         camp.wire.expect_photo("RESULT");
     }
-    for format in ["fhir", "html"] {
+    for format in ["fhir", "html", "dhis2"] {
         camp.succeeds(&["export", "--format", format, "--out", "."]);
     }
     let script = concat!(
