@@ -16,6 +16,8 @@ pub struct Conventions {
     pub takes_bgr: bool,
     /// If it ends in bare logits, each is for a sigmoid of its own, not for one softmax.
     pub is_multi_label: bool,
+    /// The height and width of its pictures, which it needs if its input leaves them free.
+    pub size: Option<u16>,
 }
 
 /// The graph with one output, whose logistic function is each class's probability.

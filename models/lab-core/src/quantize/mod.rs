@@ -6,6 +6,7 @@
 mod attribute;
 mod backbone;
 mod builder;
+mod ceil_mode;
 mod classifier;
 mod conv;
 mod encoding;
@@ -16,6 +17,7 @@ mod operator;
 mod padding;
 mod rewrite;
 mod rounding;
+mod size;
 mod statistics;
 
 use std::path::Path;
@@ -62,7 +64,7 @@ impl PixelScaling {
 
 /// The same function without the transposes and pads that exporters put between layers.
 fn plain(onnx: &Onnx) -> Result<Onnx> {
-    padding::folded(&layout::channels_first(onnx)?)
+    padding::folded(&ceil_mode::as_padding(layout::channels_first(onnx)?)?)
 }
 
 /// A trained network before quantization.
@@ -75,7 +77,7 @@ pub struct FloatNetwork {
 impl FloatNetwork {
     /// Reads a network whose one input is an `f32` RGB picture, with its channels first or last.
     pub fn load(onnx: &Path, scaling: PixelScaling) -> Result<Self> {
-        Self::load_as(onnx, scaling, Ok)
+        Self::load_as(onnx, scaling, None, Ok)
     }
 
     /// As [`Self::load`], for anyone's classifier. Its one output is then each class's log-odds.
@@ -84,7 +86,7 @@ impl FloatNetwork {
         scaling: PixelScaling,
         conventions: Conventions,
     ) -> Result<Self> {
-        Self::load_as(onnx, scaling, |onnx| {
+        Self::load_as(onnx, scaling, conventions.size, |onnx| {
             let onnx = classifier::with_log_odds(&onnx, conventions)?;
             if conventions.takes_bgr {
                 classifier::with_channels_reversed(&plain(&onnx)?)
@@ -97,10 +99,12 @@ impl FloatNetwork {
     fn load_as(
         onnx: &Path,
         scaling: PixelScaling,
+        size: Option<u16>,
         change: impl Fn(Onnx) -> Result<Onnx>,
     ) -> Result<Self> {
         let load = || {
-            let proto = tract_onnx::onnx().proto_model_for_path(onnx)?;
+            let mut proto = tract_onnx::onnx().proto_model_for_path(onnx)?;
+            size::fix(&mut proto, size)?;
             Self::new(change(Onnx::new(proto, onnx.parent())?)?, scaling)
         };
         load().with_context(|| format!("cannot load {}", onnx.display()))

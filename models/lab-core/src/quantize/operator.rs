@@ -75,7 +75,7 @@ impl Operator {
                 let counts_padding = node.get_attr_opt("count_include_pad")? == Some(1i64);
                 ensure!(
                     counts_padding || !window.is_padded(),
-                    "it leaves padding out of the mean"
+                    "it leaves padding, or what ceil_mode adds at this input size, out of the mean"
                 );
                 reader.average(window)
             }

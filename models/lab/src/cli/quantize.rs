@@ -29,6 +29,9 @@ pub struct Args {
     /// What they were then divided by
     #[arg(long, value_delimiter = ',', requires = "mean")]
     std: Vec<f32>,
+    /// The side in pixels of the pictures that it was trained on, if its input leaves that free
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(64..=1024))]
+    size: Option<u16>,
     /// It ends in bare logits that are each for a sigmoid, not for one softmax
     #[arg(long)]
     multi_label: bool,
@@ -89,6 +92,7 @@ pub fn run(args: &Args) -> Result<()> {
     let conventions = Conventions {
         takes_bgr: args.pixels == Some(Pixels::Caffe),
         is_multi_label: args.multi_label,
+        size: args.size,
     };
     let float = FloatNetwork::load_classifier(&args.onnx, args.scaling()?, conventions)?;
     let classes: Vec<_> = args.classes.iter().map(|name| class_name(name)).collect();

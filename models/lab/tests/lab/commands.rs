@@ -10,6 +10,10 @@ use crate::run;
 
 /// A softmax over a blue spot, a green spot and neither.
 fn classifier(activation: &str) -> Vec<u8> {
+    classifier_taking(SIZE, activation)
+}
+
+fn classifier_taking(side: i64, activation: &str) -> Vec<u8> {
     let mut graph = Graph::new();
     let features = clinic::spot_features(&mut graph);
     let features = graph.node(activation, &[&features], &[]);
@@ -22,11 +26,35 @@ fn classifier(activation: &str) -> Vec<u8> {
     let logits = graph.node("Gemm", &[&flat, &weights, &bias], &[]);
     let scores = graph.node("Softmax", &[&logits], &[]);
     graph
-        .finish_taking([3, SIZE, SIZE], &[&scores])
+        .finish_taking([3, side, side], &[&scores])
         .encode_to_vec()
 }
 
 const QUANTIZE: &str = "quantize a.onnx --pixels unit --data data --out a.fovea --classes";
+
+#[test]
+fn a_classifier_with_a_free_input_size_gives_the_same_pack_once_it_has_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    for patient in 0..4 {
+        save(
+            &path(&format!("data/{patient}.jpg")),
+            &eye(patient, Some(BLUE)),
+        );
+    }
+    let quantize =
+        |option: &str, status| run(folder.path(), &format!("{QUANTIZE} a,b,c{option}"), status);
+    std::fs::write(path("a.onnx"), classifier("Identity")).unwrap();
+    quantize("", 0);
+    let fixed = std::fs::read(path("a.fovea")).unwrap();
+    std::fs::remove_file(path("a.fovea")).unwrap();
+
+    std::fs::write(path("a.onnx"), classifier_taking(0, "Identity")).unwrap();
+    assert!(quantize("", 1).1.contains("give --size"));
+    let sized = format!(" --size {SIZE}");
+    quantize(&sized, 0);
+    assert!(std::fs::read(path("a.fovea")).unwrap() == fixed);
+}
 
 #[test]
 fn anyones_classifier_becomes_a_research_pack_that_can_be_evaluated_and_explained() {

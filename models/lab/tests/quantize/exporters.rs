@@ -162,7 +162,7 @@ fn every_ending_gives_the_classifiers_own_probabilities() {
             .unwrap();
         let conventions = Conventions {
             is_multi_label,
-            takes_bgr: false,
+            ..Conventions::default()
         };
         assert_same(
             &probabilities(ending, SCALING, conventions, &image(1)),
@@ -181,10 +181,46 @@ fn a_network_that_takes_blue_first_is_given_it() {
     swapped.chunks_mut(3).for_each(<[u8]>::reverse);
     let takes_bgr = Conventions {
         takes_bgr: true,
-        is_multi_label: false,
+        ..Conventions::default()
     };
     assert_same(
         &probabilities("Softmax", scaling, takes_bgr, &image(1)),
         &probabilities("Softmax", scaling, Conventions::default(), &swapped),
     );
+}
+
+#[test]
+fn a_free_input_takes_the_size_that_is_given_and_a_fixed_one_no_other() {
+    let scores = |sides: [i64; 3], size| {
+        let mut graph = Graph::new();
+        let planes = match sides {
+            [3, ..] => IMAGE.into(),
+            _ => graph.node("Transpose", &[IMAGE], &[("perm", &[0, 3, 1, 2])]),
+        };
+        let maps = graph.conv(&planes, [3, 4], 3, 1, 1);
+        let logits = graph.node("GlobalAveragePool", &[&maps], &[]);
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(
+            &file,
+            graph.finish_taking(sides, &[&logits]).encode_to_vec(),
+        )?;
+        let conventions = Conventions {
+            size,
+            ..Conventions::default()
+        };
+        let float = FloatNetwork::load_classifier(file.path(), SCALING, conventions)?;
+        float.check()?;
+        anyhow::Ok(values(&float.run(&image(1))?[0]))
+    };
+    let fixed = scores(CHANNELS_LAST, None).unwrap();
+    for sides in [[3, 0, 0], [0, 0, 3], [3, -1, -1], [3, 16, 0], CHANNELS_LAST] {
+        assert_same(&scores(sides, Some(16)).unwrap(), &fixed);
+    }
+    for (sides, size, cause) in [
+        ([3, 0, 0], None, "give --size"),
+        (CHANNELS_LAST, Some(32), "fixed at 16"),
+    ] {
+        let error = format!("{:#}", scores(sides, size).unwrap_err());
+        assert!(error.contains(cause), "{error}");
+    }
 }

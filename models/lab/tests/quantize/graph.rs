@@ -19,7 +19,10 @@ pub struct Graph {
 
 /// A list of integers, or a single one for the attributes that ONNX defines so.
 fn attribute(&(name, values): &(&str, &[i64])) -> AttributeProto {
-    let is_single = matches!(name, "axis" | "group" | "keepdims" | "transB");
+    let is_single = matches!(
+        name,
+        "axis" | "ceil_mode" | "count_include_pad" | "group" | "keepdims" | "transB"
+    );
     AttributeProto {
         name: name.into(),
         r#type: if is_single {
@@ -136,9 +139,12 @@ impl Graph {
         self.finish_taking([3, SIZE as i64, SIZE as i64], outputs)
     }
 
-    /// The network, with the symbolic batch that many exporters write.
+    /// The network, with the symbolic batch that many exporters write. A side of 0 is symbolic too.
     pub fn finish_taking(mut self, sides: [i64; 3], outputs: &[&str]) -> ModelProto {
-        let sides = sides.map(dimension::Value::DimValue);
+        let sides = sides.map(|side| match side {
+            0 => dimension::Value::DimParam("side".into()),
+            _ => dimension::Value::DimValue(side),
+        });
         let dims = [dimension::Value::DimParam("batch".into())]
             .into_iter()
             .chain(sides);

@@ -2,6 +2,7 @@
 
 mod exporters;
 mod graph;
+mod pooling;
 
 use fovea_int8::Network;
 use fovea_lab_core::quantize::{FloatNetwork, PixelScaling};
