@@ -9,7 +9,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{Split, slug};
 
-const PHOTOGRAPHS: [&str; 8] = ["jpg", "jpeg", "png", "tif", "tiff", "bmp", "dcm", "dicom"];
+const PHOTOGRAPHS: [&str; 11] = [
+    "jpg", "jpeg", "png", "tif", "tiff", "bmp", "dcm", "dicom", "webp", "jp2", "j2k",
+];
 const TABLES: [&str; 5] = ["csv", "tsv", "xlsx", "xls", "ods"];
 
 /// A folder, which is searched only if a table does not say exactly where its photographs are.
@@ -47,6 +49,11 @@ impl Files {
 
     pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// The split that a table's path names.
+    pub fn split_of(&self, table: &Path) -> Split {
+        split_named_in(self.relative(table))
     }
 
     pub fn photographs(&self) -> Result<&[PathBuf]> {
@@ -130,7 +137,7 @@ pub(super) fn split_called(name: &str) -> Option<Split> {
 }
 
 /// The split of the last word in a path that names one.
-pub(super) fn split_named_in(path: &Path) -> Split {
+fn split_named_in(path: &Path) -> Split {
     let words = slug(&path.to_string_lossy());
     words
         .rsplit('_')

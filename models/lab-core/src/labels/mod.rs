@@ -7,9 +7,12 @@ mod files;
 mod folders;
 mod odir;
 mod own;
+mod pairs;
 mod patients;
+mod public;
 mod rfmid;
 mod sheet;
+mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -24,7 +27,8 @@ pub use duplicates::Survey;
 use files::Files;
 pub use own::write;
 pub use patients::{deal, resplit};
-use sheet::{Layout, Sheet};
+use public::DataSet;
+use sheet::Layout;
 
 /// What is known of a photograph, by output name. A missing label is unknown, not false.
 pub type Labels = BTreeMap<&'static str, bool>;
@@ -142,22 +146,22 @@ pub fn read_unchecked(data: &Path) -> Result<Vec<Photograph>> {
         .with_context(|| format!("cannot read {}", data.display()))?;
     let (files, sheets) = if kind.is_dir() {
         let files = Files::under(data);
-        let sheets = sheets_in(&files)?;
+        let sheets = tables::in_folder(&files)?;
         (files, sheets)
     } else {
         (
             Files::under(data.parent().unwrap_or(data)),
-            vec![Sheet::open(data)?],
+            vec![tables::open(data)?],
         )
     };
     let mut photographs = Vec::new();
     for sheet in &sheets {
-        let read = match sheet.layout {
-            Layout::Own => own::read,
-            Layout::Odir => odir::read,
-            Layout::Rfmid => rfmid::read,
+        let rows = match (sheet.layout, DataSet::of(sheet)) {
+            (Layout::Own, Some(data_set)) => data_set.read(sheet, &files),
+            (Layout::Own, None) => own::read(sheet, &files),
+            (Layout::Odir, _) => odir::read(sheet, &files),
+            (Layout::Rfmid, _) => rfmid::read(sheet, &files),
         };
-        let rows = read(sheet, &files);
         photographs.extend(rows.with_context(|| format!("cannot read {}", sheet.path.display()))?);
     }
     if sheets.is_empty() {
@@ -169,43 +173,6 @@ pub fn read_unchecked(data: &Path) -> Result<Vec<Photograph>> {
         data.display()
     );
     Ok(photographs)
-}
-
-/// The folder's `labels.csv`, or else its one label table, or RFMiD's table for each split.
-fn sheets_in(files: &Files) -> Result<Vec<Sheet>> {
-    let usual = files.root.join("labels.csv");
-    if usual.exists() {
-        return Ok(vec![Sheet::open(&usual)?]);
-    }
-    let (mut sheets, mut unread) = (Vec::new(), Vec::new());
-    for path in files.tables()? {
-        match Sheet::open(path) {
-            Ok(sheet) => sheets.push(sheet),
-            Err(error) => unread.push(error),
-        }
-    }
-    // Going on by folder would silently drop the labels that the table was meant to give.
-    if sheets.is_empty() && !unread.is_empty() && folders::classes(files)?.len() < 2 {
-        return Err(unread.remove(0));
-    }
-    for error in unread {
-        log::warn!("passed over a table: {error:#}");
-    }
-    let mut by_split = BTreeMap::new();
-    for sheet in &sheets {
-        let other = by_split.insert(rfmid::split_of(sheet, files), sheet);
-        let unlike = (sheet.layout, sheets[0].layout) != (Layout::Rfmid, Layout::Rfmid);
-        if let Some(other) =
-            other.or((unlike && sheet.path != sheets[0].path).then_some(&sheets[0]))
-        {
-            bail!(
-                "{} and {} are both label tables: give the one to use instead of its folder",
-                other.path.display(),
-                sheet.path.display()
-            );
-        }
-    }
-    Ok(sheets)
 }
 
 /// The words of a heading or a name, in lower case and joined by underscores.

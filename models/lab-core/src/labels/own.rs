@@ -24,6 +24,15 @@ const DETAILS: [&str; 7] = [
 const OTHER_FLAGS: [&str; 3] = ["cupping", "haze", "normal"];
 
 pub(super) fn read(sheet: &Sheet, files: &Files) -> Result<Vec<Photograph>> {
+    read_split(sheet, files, Split::Unsplit)
+}
+
+/// A photograph for each row, which is in `whole_split` unless a column gives its own.
+pub(super) fn read_split(
+    sheet: &Sheet,
+    files: &Files,
+    whole_split: Split,
+) -> Result<Vec<Photograph>> {
     let first = |names: &[&'static str]| names.iter().copied().find(|name| sheet.has(name));
     let (file, patient) = (
         first(&FILE_HEADINGS).unwrap_or(FILE_HEADINGS[0]),
@@ -36,7 +45,7 @@ pub(super) fn read(sheet: &Sheet, files: &Files) -> Result<Vec<Photograph>> {
 
     sheet.each(|row| {
         let split = match row.parse("split", "train, val, test or external", split_called)? {
-            None if !sheet.has("split") => Split::Unsplit,
+            None if !sheet.has("split") => whole_split,
             split => split.context("it has no split")?,
         };
         let path = files.find(&sheet.path, row.required(file)?, split)?;

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use fovea_screening::Eye;
 use fovea_screening::capture::Identity;
 use fovea_screening::model::Signal;
 use serde::Serialize;
@@ -53,17 +52,24 @@ pub(super) fn split_leaks(photographs: &[Photograph]) -> Vec<SplitLeak> {
         .collect()
 }
 
-/// The ID in a camera's name for a file, or ahead of the eye as in `123_left.jpg`. Any other
-/// photograph is a patient of its own.
+/// The ID that a file's name gives. Any other photograph is a patient of its own.
 pub(super) fn named_by(path: &Path) -> String {
+    id_in_name(path).unwrap_or_else(|| path.to_string_lossy().into_owned())
+}
+
+/// The ID in a camera's name for a file, or ahead of the eye as in `123_left`, `123_l1` and `RET123OS`.
+pub(super) fn id_in_name(path: &Path) -> Option<String> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let words: Vec<_> = stem.split(['_', '-', ' ']).collect();
-    let eye = words.iter().position(|word| Eye::from_word(word).is_some());
-    let ahead = eye.map(|eye| words[..eye].join("_"));
+    let words: Vec<_> = stem.split(['_', '-', ' ', '.']).collect();
+    let ahead_of_eye = |(place, word): (usize, &&str)| {
+        Identity::from_path(word.as_ref()).eye?;
+        let joined = word.trim_end_matches(char::is_alphabetic);
+        let mut id = words[..place].to_vec();
+        id.extend(Some(joined).filter(|joined| !joined.is_empty() && joined != word));
+        Some(id.join("_")).filter(|id| id.contains(|c: char| c.is_ascii_digit()))
+    };
     let named = Identity::from_path(path).patient;
-    named
-        .or(ahead.filter(|id| id.contains(|c: char| c.is_ascii_digit())))
-        .unwrap_or_else(|| path.to_string_lossy().into_owned())
+    named.or_else(|| words.iter().enumerate().find_map(ahead_of_eye))
 }
 
 /// The part that each photograph falls in when patients are dealt out in these shares, so that

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::diagnosis::{absent_from_healthy_eyes, grade_labels};
-use super::files::{Files, split_named_in};
+use super::files::Files;
 use super::sheet::Sheet;
-use super::{Labels, Photograph, Split};
+use super::{Labels, Photograph};
 
 /// Columns that are no disease for `other`: those read by name, and drusen and tessellation.
 const NOT_OTHER: [&str; 9] = [
@@ -20,13 +20,8 @@ const NOT_OTHER: [&str; 9] = [
     "tsln",
 ];
 
-/// The split that the table's path names.
-pub(super) fn split_of(sheet: &Sheet, files: &Files) -> Split {
-    split_named_in(files.relative(&sheet.path))
-}
-
 pub(super) fn read(sheet: &Sheet, files: &Files) -> Result<Vec<Photograph>> {
-    let split = split_of(sheet, files);
+    let split = files.split_of(&sheet.path);
     let is_other = |name: &&String| !NOT_OTHER.contains(&name.as_str()) && sheet.holds_flags(name);
     let others: Vec<_> = sheet.columns.iter().filter(is_other).collect();
     sheet.each(|row| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use calamine::Reader;
-use fovea_common::spreadsheet::Table;
+use fovea_common::spreadsheet::{Table, is_workbook};
 use fovea_screening::capture::read_file;
 
 use super::slug;
@@ -19,7 +19,7 @@ pub(super) const ODIR_HEADINGS: [&str; 5] = [
 ];
 pub(super) const RFMID_HEADINGS: [&str; 5] = ["id", "dr", "armd", "mh", "odc"];
 /// Headings of the column that names the photograph, the likeliest first.
-pub(super) const FILE_HEADINGS: [&str; 7] = [
+pub(super) const FILE_HEADINGS: [&str; 8] = [
     "file",
     "filename",
     "file_name",
@@ -27,22 +27,22 @@ pub(super) const FILE_HEADINGS: [&str; 7] = [
     "image",
     "image_name",
     "image_id",
+    "id_code",
 ];
 
 /// What people and their tools write for a value that is not known.
 const UNKNOWN: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "?"];
 
-/// How ZIP and OLE files begin, one of which every kind of workbook is.
-const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
-
 /// Whose columns a table has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Layout {
+    /// A row for each photograph: Fovea's own table, or a public one of retinopathy grades.
     Own,
     Odir,
     Rfmid,
 }
 
+#[derive(Clone)]
 pub(super) struct Sheet {
     pub path: PathBuf,
     pub layout: Layout,
@@ -52,6 +52,7 @@ pub(super) struct Sheet {
 }
 
 /// The cells that hold a value, by column.
+#[derive(Clone)]
 pub(super) struct Row {
     line: u64,
     cells: HashMap<String, String>,
@@ -65,7 +66,7 @@ impl Sheet {
                     return Self::new(path, table);
                 }
             }
-            bail!("no row has the heading `file` beside others, or RFMiD's or ODIR's headings")
+            bail!("no row has the heading `file` beside others, or a public data set's headings")
         };
         open().with_context(|| format!("cannot read {}", path.display()))
     }
@@ -108,6 +109,17 @@ impl Sheet {
         self.columns.iter().any(|name| name == column)
     }
 
+    /// The same rows without these columns.
+    pub fn without(&self, columns: &[&str]) -> Self {
+        let mut rest = self.clone();
+        let is_kept = |name: &String| !columns.contains(&name.as_str());
+        rest.columns.retain(is_kept);
+        for row in &mut rest.rows {
+            row.cells.retain(|name, _| is_kept(name));
+        }
+        rest
+    }
+
     /// Whether a column holds only flags. If not, the user is told that it is passed over.
     pub fn holds_flags(&self, column: &str) -> bool {
         let flags = self.each(|row| row.flag(column));
@@ -117,7 +129,7 @@ impl Sheet {
     }
 
     /// Reads each row, naming the line of any that is unsound.
-    pub fn each<T>(&self, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    pub fn each<T>(&self, mut read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
         let read = |row| read(row).with_context(|| format!("line {}", row.line));
         self.rows.iter().map(read).collect()
     }
@@ -201,9 +213,9 @@ fn read_header(row: &csv::StringRecord) -> Option<(Layout, Vec<String>)> {
 }
 
 /// A text file's text, or each sheet of a workbook as CSV whose lines are its rows.
-fn texts(path: &Path) -> Result<Vec<String>> {
+pub(super) fn texts(path: &Path) -> Result<Vec<String>> {
     let bytes = read_file(path)?;
-    if !WORKBOOKS.iter().any(|start| bytes.starts_with(start)) {
+    if !is_workbook(&bytes) {
         return Ok(vec![encoding_rs::UTF_8.decode(&bytes).0.into_owned()]);
     }
     let workbook = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&bytes));

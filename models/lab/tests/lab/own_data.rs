@@ -10,7 +10,7 @@ use crate::run;
 const ODIR: &str = "ID,Patient Age,Patient Sex,Left-Fundus,Right-Fundus,Left-Diagnostic Keywords,Right-Diagnostic Keywords,N,D";
 
 /// A folder of these files. Reading labels never opens a photograph.
-fn folder(photographs: &[&str], tables: &[(&str, &[u8])]) -> TempDir {
+pub fn folder(photographs: &[&str], tables: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in photographs
         .iter()
@@ -26,7 +26,7 @@ fn folder(photographs: &[&str], tables: &[(&str, &[u8])]) -> TempDir {
 
 /// Each photograph as its path, its split, and `1`, `0` or `?` for each of some labels.
 #[track_caller]
-fn read(folder: &TempDir, names: &str) -> Vec<String> {
+pub fn read(folder: &TempDir, names: &str) -> Vec<String> {
     let describe = |row: labels::Photograph| {
         let flag = |name| {
             row.label(name)
@@ -48,7 +48,7 @@ fn read(folder: &TempDir, names: &str) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_refused(folder: &TempDir, cause: &str) {
+pub fn assert_refused(folder: &TempDir, cause: &str) {
     let error = format!("{:#}", labels::read(folder.path()).unwrap_err());
     assert!(error.contains(cause), "{error}");
 }
