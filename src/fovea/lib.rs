@@ -25,3 +25,12 @@ mod status;
 
 pub use fovea_records::{self as record, export};
 pub use fovea_screening::*;
+
+// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+mod library_page {}

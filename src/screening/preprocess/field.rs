@@ -40,10 +40,11 @@ impl Field {
         if patches
             .first()
             .is_some_and(|largest| scene::may_be_scene(largest, &small))
-            && let fields @ [field, ..] = &scene::fields_within(&small)[..]
-            && field.area() < 0.8 * patches[0].area()
+            && let Some(within) = scene::field_within(&small)
+            && within[0].area() < 0.8 * patches[0].area()
         {
-            (border, is_alone, patches) = (Border::BLACK, fields.len() == 1, fields.to_vec());
+            is_alone &= !sheet::holds_several(&within, &small);
+            (border, patches) = (Border::BLACK, within);
         }
 
         let (step_x, step_y) = (width as f32 / columns as f32, height as f32 / rows as f32);

@@ -59,6 +59,15 @@ impl Patch {
         self.area() / (FRAC_PI_4 * self.diameter().powi(2))
     }
 
+    /// Whether the box around it holds the other's middle.
+    pub fn surrounds(&self, other: &Self) -> bool {
+        [0, 1].into_iter().all(|axis| {
+            let [[start, end], [other_start, other_end]] =
+                [self, other].map(|patch| patch.extent(axis));
+            (start..end).contains(&other_start.midpoint(other_end))
+        })
+    }
+
     /// The first and last cell of each of its rows.
     pub fn row_ends(&self) -> impl Iterator<Item = [[u32; 2]; 2]> {
         (self.cells.chunk_by(|a, b| a[1] == b[1])).map(|row| [row[0], row[row.len() - 1]])

@@ -22,8 +22,8 @@ pub(super) fn may_be_scene(largest: &Patch, small: &RgbImage) -> bool {
     fills_frame || is_cornered || largest.roundness() < 0.6 || !is_reddish(largest, small)
 }
 
-/// The round, reddish patches that end sharply at a dark rim, the largest first.
-pub(super) fn fields_within(small: &RgbImage) -> Vec<Patch> {
+/// The picture's patches, led by the largest that is round and reddish and ends at a dark rim.
+pub(super) fn field_within(small: &RgbImage) -> Option<Vec<Patch>> {
     let least = LEAST_DIAMETER * small.width().min(small.height()) as f32;
     let is_field = |patch: &Patch| {
         patch.diameter() >= least
@@ -31,18 +31,12 @@ pub(super) fn fields_within(small: &RgbImage) -> Vec<Patch> {
             && is_reddish(patch, small)
             && has_rim(patch, small)
     };
-    let under = |share| {
-        Vec::from_iter(
-            Patch::all_in(&Border::BLACK.lit(small, share))
-                .into_iter()
-                .filter(is_field),
-        )
-    };
-    RIM_SHARES
-        .into_iter()
-        .map(under)
-        .find(|fields| !fields.is_empty())
-        .unwrap_or_default()
+    RIM_SHARES.into_iter().find_map(|share| {
+        let mut patches = Patch::all_in(&Border::BLACK.lit(small, share));
+        let field = patches.iter().position(is_field)?;
+        patches.swap(0, field);
+        Some(patches)
+    })
 }
 
 pub(super) fn is_reddish(patch: &Patch, small: &RgbImage) -> bool {

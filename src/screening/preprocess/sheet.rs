@@ -11,7 +11,7 @@ use super::scene::is_reddish;
 /// No one field is this much longer than it is wide, unless much of it is missing.
 const ELONGATED: f32 = 1.45;
 
-/// `patches` are all of the picture's, the largest first.
+/// `patches` are all of the picture's, with the field first.
 pub(super) fn holds_several(patches: &[Patch], small: &RgbImage) -> bool {
     let [first, others @ ..] = patches else {
         return false;
@@ -23,6 +23,10 @@ pub(super) fn holds_several(patches: &[Patch], small: &RgbImage) -> bool {
 }
 
 fn is_another_field(first: &Patch, other: &Patch, small: &RgbImage) -> bool {
+    // A lens lies within its scene.
+    if first.surrounds(other) || other.surrounds(first) {
+        return false;
+    }
     let reach = |axis| {
         let [[start, end], [other_start, other_end]] =
             [first, other].map(|patch| patch.extent(axis));
