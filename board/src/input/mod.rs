@@ -1,39 +1,33 @@
 //! Buttons and barcode scanners, as Linux input events.
 
+mod device;
+mod events;
+mod keys;
+mod modifiers;
 mod typing;
 
 use std::collections::HashMap;
-use std::ffi::c_long;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use evdev::EventType;
+use device::{Device, SYSFS};
 pub use evdev::KeyCode;
-use typing::Typing;
+pub use events::key_event;
+pub use keys::Input;
+use keys::Keys;
 
 use crate::outage::Outage;
 
-/// `struct input_event` is a time in two longs, then the type, code and value.
-const TIME_BYTES: usize = 2 * size_of::<c_long>();
-const RELEASED: i32 = 0;
-const PRESSED: i32 = 1;
-
-/// What the user did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Input<B> {
-    /// Pressed a button.
-    Button(B),
-    /// Typed or scanned a line of text.
-    Line(String),
-}
-
 /// Reads every device that is, or later appears, among `places`: device files or folders of them.
+///
+/// Keyboards and scanners are not obeyed while `is_at_another_console`. Wired buttons always are.
 pub fn spawn<B: Copy + Send + 'static>(
     places: Vec<PathBuf>,
     buttons: HashMap<KeyCode, B>,
+    is_at_another_console: fn() -> bool,
     receive: impl Fn(Input<B>) + Clone + Send + 'static,
 ) {
     thread::spawn(move || {
@@ -44,7 +38,7 @@ pub fn spawn<B: Copy + Send + 'static>(
                 readers.entry(device).or_insert_with_key(|device| {
                     let (device, buttons, receive) =
                         (device.clone(), buttons.clone(), receive.clone());
-                    thread::spawn(move || follow(&device, &buttons, receive))
+                    thread::spawn(move || follow(&device, &buttons, is_at_another_console, receive))
                 });
             }
             thread::sleep(Duration::from_secs(1));
@@ -57,6 +51,11 @@ pub fn devices(places: &[PathBuf]) -> Vec<PathBuf> {
     places.iter().flat_map(|place| devices_at(place)).collect()
 }
 
+/// Whether someone could press `key` on `device`. A power button and an HDMI port are devices too.
+pub fn has_key(device: &Path, key: KeyCode) -> bool {
+    Device::at(device, SYSFS.as_ref()).has(key)
+}
+
 fn devices_at(place: &Path) -> Vec<PathBuf> {
     match fs::read_dir(place) {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
@@ -65,98 +64,35 @@ fn devices_at(place: &Path) -> Vec<PathBuf> {
 }
 
 /// Reads one device for as long as its file exists.
-fn follow<B: Copy>(device: &Path, buttons: &HashMap<KeyCode, B>, receive: impl Fn(Input<B>)) {
+fn follow<B: Copy>(
+    device: &Path,
+    buttons: &HashMap<KeyCode, B>,
+    is_at_another_console: fn() -> bool,
+    receive: impl Fn(Input<B>),
+) {
     let mut outage = Outage::of(format!("input device {}", device.display()));
     while device.exists() {
         let opened = File::open(device).inspect(|_| outage.end());
-        if let Err(error) = opened.and_then(|file| read_events(file, buttons, &receive)) {
+        let is_keyboard = Device::at(device, SYSFS.as_ref()).is_keyboard();
+        let is_elsewhere = || is_keyboard && is_at_another_console();
+        if let Err(error) = opened.and_then(|file| read(file, buttons, is_elsewhere, &receive)) {
             outage.begin(error);
         }
         thread::sleep(Duration::from_secs(1));
     }
 }
 
-fn read_events<B: Copy>(
+fn read<B: Copy>(
     device: impl Read,
     buttons: &HashMap<KeyCode, B>,
+    is_elsewhere: impl Fn() -> bool,
     receive: impl Fn(Input<B>),
 ) -> io::Result<()> {
-    let mut device = BufReader::new(device);
-    let mut typing = Typing::default();
+    let (mut device, mut keys) = (BufReader::new(device), Keys::new(buttons));
     loop {
-        let mut event = [0; TIME_BYTES + 8];
-        device.read_exact(&mut event)?;
-        let [.., t0, t1, c0, c1, v0, v1, v2, v3] = event;
-        let (kind, key) = (
-            EventType(u16::from_ne_bytes([t0, t1])),
-            KeyCode(u16::from_ne_bytes([c0, c1])),
-        );
-        // A held key repeats with the value 2, which must not issue a row of patient numbers.
-        let input = match (
-            kind,
-            i32::from_ne_bytes([v0, v1, v2, v3]),
-            buttons.get(&key),
-        ) {
-            (EventType::KEY, PRESSED, Some(&button)) => Some(Input::Button(button)),
-            (EventType::KEY, PRESSED, None) => typing.press(key, Instant::now()).map(Input::Line),
-            (EventType::KEY, RELEASED, _) => {
-                typing.release(key);
-                None
-            }
-            // SYN_DROPPED: the kernel lost some keys, so the line has a hole in it.
-            (EventType::SYNCHRONIZATION, ..)
-                if key.0 == evdev::SynchronizationCode::SYN_DROPPED.0 =>
-            {
-                typing.spoil();
-                None
-            }
-            _ => None,
-        };
-        input.into_iter().for_each(&receive);
-    }
-}
-
-/// The bytes that a device gives when `key` goes down or up, for driving a station from a named pipe.
-pub fn key_event(key: KeyCode, is_down: bool) -> Vec<u8> {
-    let value = if is_down { PRESSED } else { RELEASED };
-    [
-        &[0; TIME_BYTES][..],
-        &EventType::KEY.0.to_ne_bytes(),
-        &key.0.to_ne_bytes(),
-        &value.to_ne_bytes(),
-    ]
-    .concat()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::cell::RefCell;
-
-    use super::*;
-
-    #[test]
-    fn buttons_and_scanned_lines_share_a_device() {
-        let tap = |key| [key_event(key, true), key_event(key, false)].concat();
-        let mut repeat = key_event(KeyCode::KEY_F1, true);
-        repeat[TIME_BYTES + 4..].copy_from_slice(&2i32.to_ne_bytes());
-        let events = [
-            key_event(KeyCode::KEY_LEFTSHIFT, true),
-            tap(KeyCode::KEY_A),
-            key_event(KeyCode::KEY_LEFTSHIFT, false),
-            tap(KeyCode::KEY_F1),
-            repeat,
-            tap(KeyCode::KEY_B),
-            tap(KeyCode::KEY_ENTER),
-        ];
-        let inputs = RefCell::new(Vec::new());
-        let buttons = HashMap::from([(KeyCode::KEY_F1, "next")]);
-        read_events(&events.concat()[..], &buttons, |input| {
-            inputs.borrow_mut().push(input)
-        })
-        .unwrap_err();
-        assert_eq!(
-            inputs.into_inner(),
-            [Input::Button("next"), Input::Line("Ab".into())]
-        );
+        let event = events::read(&mut device)?;
+        if let Some(input) = keys.take(event, is_elsewhere()) {
+            receive(input);
+        }
     }
 }

@@ -158,14 +158,13 @@ impl<'a> Runtime<'a> {
         input::spawn(
             config.buttons.devices.clone(),
             config.buttons.by_key().unwrap_or_default(),
+            keyboard::is_at_another_console,
             move |input| {
                 let command = match input {
                     Input::Button(button) => Command::Press(button),
-                    // A password must not be stored. It may have been a scan, though, so it is
-                    // refused like any bad ID, and the last patient is no longer in the chair.
-                    Input::Line(_) if keyboard::is_at_another_console() => {
-                        Command::Id(String::new())
-                    }
+                    // It may have been a scan, so it is refused like any bad ID, and the last
+                    // patient is no longer in the chair.
+                    Input::Illegible => Command::Id(String::new()),
                     Input::Line(id) => Command::Id(id),
                 };
                 let _ = to_station.send(Message::Event(Event::Worker(command)));
