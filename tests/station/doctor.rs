@@ -58,6 +58,11 @@ fn each_broken_part_is_named_with_its_remedy() {
             ["FAIL serial", "not a serial port"],
         ),
         ("buttons.devices = []", true, ["warn buttons", "gpio-key"]),
+        (
+            "buttons = { devices = ['buttons'], select = [] }",
+            true,
+            ["warn buttons", "connected for OK"],
+        ),
         ("watch = ['no']", true, ["warn camera", "Dock"]),
         ("watch = ['test.fovea']", false, ["FAIL camera", "`watch`"]),
         (

@@ -1,5 +1,6 @@
 //! Checks each part of a station and says how to mend it, without disturbing one that is running.
 
+mod buttons;
 mod camera;
 mod records;
 
@@ -9,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use fovea_board::display::{self, Kind};
+use fovea_board::serial;
 use fovea_board::storage::{Stick, free_bytes};
-use fovea_board::{input, serial};
 use fovea_common::word;
 use fovea_int8::Cpu;
 use fovea_records::Store;
@@ -86,7 +87,7 @@ pub fn examine<'a>(
         ("settings", settings),
         ("display", display),
         ("serial", serial),
-        ("buttons", buttons),
+        ("buttons", buttons::examine),
         ("camera", camera),
         ("lens", camera::lens),
         ("storage", storage),
@@ -154,23 +155,6 @@ fn serial(config: &Config) -> Health {
             format!("{}: {error}", device.display()),
             "In raspi-config, turn the serial port on and its login shell off; or set `device = \"none\"` under [serial]. The user needs the group dialout.",
         ),
-    }
-}
-
-fn buttons(config: &Config) -> Health {
-    let devices = input::devices(&config.buttons.devices);
-    for device in &devices {
-        if let Err(error) = access(device, Access::READ_OK) {
-            let cause = format!("{}: {error}", device.display());
-            return Health::failed(cause, "The user needs the group input.");
-        }
-    }
-    match devices.len() {
-        0 => Health::warning(
-            "no button, keyboard or scanner is connected",
-            "Plug in a keyboard, or add a gpio-key line to config.txt for each button.",
-        ),
-        count => Health::Good(format!("input devices: {count}")),
     }
 }
 
