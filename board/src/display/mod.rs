@@ -2,8 +2,10 @@
 
 mod frame;
 mod framebuffer;
+mod gpio;
 mod oled;
 mod png;
+mod reset;
 mod settings;
 mod spi;
 mod terminal;
@@ -67,7 +69,7 @@ pub fn probe(settings: &Settings) -> io::Result<String> {
             "has a panel that answers".into()
         }
         Kind::St7789 | Kind::Ili9341 => {
-            for path in [device, &settings.gpio_chip] {
+            for path in [device, &gpio::chip(settings.gpio_chip.as_deref())?] {
                 access(path, Access::READ_OK | Access::WRITE_OK)
                     .map_err(|error| naming(path, error.into()))?;
             }

@@ -62,8 +62,8 @@ pub struct Settings {
     pub colour: bool,
     /// The SPI clock.
     pub spi_hz: u32,
-    /// The GPIO controller.
-    pub gpio_chip: PathBuf,
+    /// The GPIO controller, if not that of a Pi's header.
+    pub gpio_chip: Option<PathBuf>,
     /// The GPIO line to the data/command pin.
     pub dc_pin: u32,
     /// The GPIO line to the reset pin.
@@ -87,7 +87,7 @@ impl Default for Settings {
             mirror: None,
             colour: true,
             spi_hz: 32_000_000,
-            gpio_chip: "/dev/gpiochip0".into(),
+            gpio_chip: None,
             dc_pin: 25,
             reset_pin: 27,
             backlight_pin: 18,

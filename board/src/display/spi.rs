@@ -9,15 +9,16 @@ use embedded_graphics::pixelcolor::{Rgb565, Rgb888};
 use embedded_graphics::prelude::*;
 use embedded_hal::delay::DelayNs;
 use embedded_hal::digital::{ErrorType, OutputPin};
-use linux_embedded_hal::gpio_cdev::{Chip, LineHandle, LineRequestFlags};
+use linux_embedded_hal::gpio_cdev::{Chip, LineRequestFlags};
 use linux_embedded_hal::spidev::{SpiModeFlags, SpidevOptions};
-use linux_embedded_hal::{CdevPin, SpidevDevice};
+use linux_embedded_hal::{CdevPin, Delay, SpidevDevice};
 use mipidsi::Builder;
 use mipidsi::interface::{Interface, SpiInterface};
 use mipidsi::models::{ILI9341Rgb565, Model, ST7789};
 use mipidsi::options::{ColorInversion, ColorOrder, Orientation, Rotation};
 
-use super::{Frame, Kind, Panel, Settings, Shape, driver_error};
+use super::reset::reset;
+use super::{Frame, Kind, Panel, Settings, Shape, driver_error, gpio};
 
 /// The most that spidev takes in one transfer, as the kernel comes.
 const TRANSFER_BYTES: usize = 4096;
@@ -28,7 +29,7 @@ struct SpiPanel {
     bus: SpidevDevice,
     dc: CdevPin,
     /// The reset and backlight lines stay high only while they are held.
-    _held: [LineHandle; 2],
+    _held: [CdevPin; 2],
     settings: Settings,
     shown: Instant,
 }
@@ -47,18 +48,18 @@ pub(super) fn open(settings: &Settings) -> io::Result<Box<dyn Panel>> {
             .mode(mode)
             .build(),
     )?;
-    let mut chip = Chip::new(&settings.gpio_chip).map_err(io::Error::other)?;
+    let mut chip =
+        Chip::new(gpio::chip(settings.gpio_chip.as_deref())?).map_err(io::Error::other)?;
     let mut output = |pin, level| {
         chip.get_line(pin)
             .and_then(|line| line.request(LineRequestFlags::OUTPUT, level, "fovea"))
+            .and_then(CdevPin::new)
             .map_err(io::Error::other)
     };
-    let dc = CdevPin::new(output(settings.dc_pin, 0)?).map_err(io::Error::other)?;
-    let reset = output(settings.reset_pin, 0)?;
-    sleep(Duration::from_millis(10));
-    reset.set_value(1).map_err(io::Error::other)?;
-    sleep(Duration::from_millis(150));
-    let held = [reset, output(settings.backlight_pin, 1)?];
+    let dc = output(settings.dc_pin, 0)?;
+    let mut reset_line = output(settings.reset_pin, 1)?;
+    reset(&mut bus, &mut reset_line, &mut Delay)?;
+    let held = [reset_line, output(settings.backlight_pin, 1)?];
     Ok(Box::new(SpiPanel {
         bus,
         dc,
