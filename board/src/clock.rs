@@ -17,13 +17,17 @@ pub fn is_kept() -> bool {
 fn is_kept_under(root: &Path, now: SystemTime) -> bool {
     let is_board = root.join("proc/device-tree/model").exists();
     let is_synchronised = || root.join("run/systemd/timesync/synchronized").exists();
-    // A Pi 5 with no battery has a real-time clock too, but one that starts at 1970.
-    let agrees_with_rtc = || {
-        let rtc = fs::read_to_string(root.join("sys/class/rtc/rtc0/since_epoch")).ok()?;
+    let agrees = |rtc: fs::DirEntry| {
+        let rtc = fs::read_to_string(rtc.path().join("since_epoch")).ok()?;
         let now = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs();
         Some(rtc.trim().parse::<u64>().ok()?.abs_diff(now) < 300)
     };
-    !is_board || is_synchronised() || agrees_with_rtc() == Some(true)
+    // A Pi 5's rtc0 is built in, and starts at 1970 if it has no battery. An added clock is rtc1.
+    let agrees_with_an_rtc = || {
+        fs::read_dir(root.join("sys/class/rtc"))
+            .is_ok_and(|rtcs| rtcs.flatten().any(|rtc| agrees(rtc) == Some(true)))
+    };
+    !is_board || is_synchronised() || agrees_with_an_rtc()
 }
 
 /// The time since power-on, which no setting of the clock changes.
@@ -68,6 +72,10 @@ mod tests {
         assert!(is_kept(), "an RTC with a battery");
         put("sys/class/rtc/rtc0/since_epoch", "31\n");
         assert!(!is_kept(), "an RTC without one");
+        put("sys/class/rtc/rtc1/since_epoch", "1800000002\n");
+        assert!(is_kept(), "a Pi 5 with an added RTC");
+        put("sys/class/rtc/rtc1/since_epoch", "1800050000\n");
+        assert!(!is_kept(), "one that has not yet set the system's time");
         put("run/systemd/timesync/synchronized", "");
         assert!(is_kept(), "a time server");
     }
