@@ -99,14 +99,27 @@ def install(board: Board) -> None:
     until(board, "test -e /dev/sda1")
     board.run("mount --mkdir -t vfat -o ro /dev/sda1 /mnt && cp /mnt/* /root && umount /mnt")
     board.pull("setup")
+    # As Raspberry Pi OS has it.
+    volatile = "/usr/lib/systemd/journald.conf.d/40-rpi-volatile-storage.conf"
+    board.run(f"mkdir -p $(dirname {volatile})")
+    board.run(f"printf '[Journal]\\nStorage=volatile\\n' >{volatile}")
     assert "starts at the next boot" in board.run("dpkg --install /root/*.deb")
     board.run("sync")
     passed("the .deb installs with no network")
 
 
+def keep_the_time(board: Board) -> None:
+    """QEMU has only rtc0, so the test makes it disagree with the system as an added clock does."""
+    agrees = "test $(($(cat /sys/class/rtc/rtc0/since_epoch) - $(date +%s))) -lt 600"
+    step = "systemctl restart fovea-clock@rtc0.service"
+    board.run(f"date --set '1 hour ago' && {step} && {agrees}")
+    passed("a real-time clock sets a system that is behind it")
+
+
 def pull_the_camera(board: Board) -> None:
     board.expect("HELLO")
     board.run("systemctl is-active fovea && ! systemctl is-active getty@tty1")
+    board.run("udevadm info /dev/rtc0 | grep -q SYSTEMD_WANTS=fovea-clock@rtc0")
     passed("the station starts at boot")
     board.plug("camera")
     board.expect("RESULT")
@@ -152,15 +165,24 @@ def finish_the_day(board: Board, heard: list[dict[str, str]]) -> None:
 def type_at_the_board(board: Board) -> None:
     board.press("f1")
     board.expect("PATIENT", visit=str(PATIENTS + 1))
-    for console, word in [("2", "p"), ("1", "7")]:
+    before = len(board.heard)
+    for console, keys in [("2", ["p", "ret", "f1"]), ("1", ["caps_lock", "q", "7", "ret"])]:
         board.press("alt", f"f{console}")
         until(board, f"grep -q tty{console} /sys/class/tty/tty0/active")
-        board.press(word)
-        board.press("ret")
+        for key in keys:
+            board.press(key)
         board.run("sleep 3")
-    board.expect("PATIENT", patient="7")
-    assert all(line.get("patient") != "p" for line in board.heard)
-    passed("NEXT and a scanned ID seat a patient, and a password on another console does not")
+    board.expect("PATIENT", patient="Q7")
+    seated = [line for line in board.heard[before:] if line["word"] == "PATIENT"]
+    assert all(line["patient"] == "Q7" for line in seated), seated
+    passed("NEXT and a typed ID seat a patient, and Alt+F1 and keys on another console do not")
+
+
+def read_the_journal(board: Board) -> None:
+    entries = "journalctl --unit fovea --output export"
+    boots = board.run(f"{entries} 2>/dev/null | grep -a ^_BOOT_ID= | sort -u | wc -l")
+    assert int(boots) > 1, boots
+    passed("the station's log outlasts a power cut")
 
 
 def use_the_stick(board: Board) -> None:
@@ -207,6 +229,8 @@ def upgrade_and_remove(board: Board) -> None:
     assert captures(board) == before
     passed("an upgrade restarts the station, and keeps its records and settings")
     board.run("dpkg --purge fovea && test ! -e /usr/bin/fovea && ! systemctl is-active fovea")
+    board.run("ls /run/log/journal/*/system.journal")
+    passed("without the package, the journal is in memory again")
     board.run("cd /root && tar -xf fovea-*.tar.gz && fovea-*/install")
     board.run("systemctl is-enabled fovea && systemctl start fovea")
     board.expect("HELLO", camp="-")
@@ -221,6 +245,7 @@ def main() -> None:
 
     with Board(blank, work) as board:
         install(board)
+        keep_the_time(board)
     with Board(blank, work) as board:
         pull_the_camera(board)
         cut_mid_write(board)
@@ -237,6 +262,7 @@ def main() -> None:
         passed(f"so does a cut at the moment that a result is shown; {len(stored)} stored")
         finish_the_day(board, heard)
         type_at_the_board(board)
+        read_the_journal(board)
         use_the_stick(board)
         install_a_pack(board)
         hang(board)
