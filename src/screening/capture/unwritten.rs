@@ -53,11 +53,12 @@ pub(super) fn check(picture: &RgbImage, format: Format) -> Result<(), CaptureErr
     Ok(())
 }
 
-/// Refuses arithmetic-coded data that has a run of zeros. Its decoder would make a picture of them.
+/// Refuses compressed data that has a long run of zeros. Its decoder would make a picture of them.
 pub(super) fn check_compressed(data: &[u8], format: Format) -> Result<(), CaptureError> {
-    match memchr::memmem::find(data, &[0; 512]) {
-        Some(_) => Err(CaptureError::damaged(format, BLANK)),
-        None => Ok(()),
+    // A wide black border codes as several hundred zeros, though not at the end.
+    match data.ends_with(&[0; 512]) || memchr::memmem::find(data, &[0; 4096]).is_some() {
+        true => Err(CaptureError::damaged(format, BLANK)),
+        false => Ok(()),
     }
 }
 
