@@ -19,7 +19,7 @@ pub enum EyeOutcome {
     NoReferral,
     /// The patient does not have this eye.
     Absent,
-    /// [`MAX_FAILURES`] photographs failed.
+    /// Three photographs failed.
     NotExamined,
     /// Fewer have failed, and none was read.
     Retake,

@@ -63,7 +63,7 @@ impl Screener {
         self.model.pack()
     }
 
-    /// Reads and screens a file. Any failure is a result with [`Decision::Error`].
+    /// Reads and screens a file. Any failure is a result whose decision is `error`.
     pub fn screen_file(&self, path: &Path, opinion: Opinion) -> Screened {
         match capture::read_file(path) {
             Ok(bytes) => {
