@@ -222,9 +222,9 @@ impl Screener {
         let named = Identity::from_path(name);
         let prediction = prediction.filter(|_| verdict.findings.is_some());
         let seen = prediction.and_then(|prediction| seen_eye(prediction, verdict.decision));
-        // The letter may be an initial, or the camera may be turned over: neither can be believed.
+        // The word may be an initial or a name, or the camera may be turned over: neither can be believed.
         let is_disputed = Identity::laterality(name)
-            .is_some_and(|named| named.is_letter && seen.is_some_and(|seen| seen != named.eye));
+            .is_some_and(|named| named.is_weak && seen.is_some_and(|seen| seen != named.eye));
         let sources = [
             (tagged.eye, EyeSource::Dicom),
             (named.eye.filter(|_| !is_disputed), EyeSource::Name),

@@ -101,7 +101,7 @@ fn a_picture_is_reduced_alike_in_every_format() {
 #[test]
 fn a_file_of_several_frames_or_pages_is_refused() {
     let files = Vec::from_iter(all().filter(|file| file.0.starts_with("several")));
-    assert_eq!(files.len(), 5);
+    assert_eq!(files.len(), 7);
     for (name, bytes) in files {
         assert_matches!(
             decode(&bytes, 40).err(),
@@ -122,7 +122,12 @@ fn sixteen_bits_are_scaled_by_as_many_as_are_used() {
     let picture = pixels(&file("exact.png"));
     for bits in [8, 10, 14, 16] {
         let widen = |level| (u32::from(level) * ((1 << bits) - 1) / 255) as u16;
-        let deep = imageproc::map::map_subpixels(&picture, widen);
+        let (mut deep, mut picture) = (
+            imageproc::map::map_subpixels(&picture, widen),
+            picture.clone(),
+        );
+        deep.put_pixel(0, 0, Rgb([u16::MAX; 3]));
+        picture.put_pixel(0, 0, Rgb([u8::MAX; 3]));
         assert!(pixels(&raster(deep, ImageFormat::Png)) == picture, "{bits}");
     }
     // A dark picture of 8 bits has no more detail for being widened, so it must stay dark.

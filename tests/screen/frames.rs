@@ -29,6 +29,10 @@ fn surrounded(picture: &RgbImage, beyond: f32, paint: impl Fn(u32, u32) -> [u8; 
 #[test]
 fn a_margin_or_a_scene_around_the_field_changes_nothing() {
     let eye = resize(&sample(), 700, 700);
+    let (header, panel) = (
+        sheet([1000, 80], [20, 60, 140], &[]),
+        sheet([700, 740], [255; 3], &[]),
+    );
     let room = |x: u32, y: u32| {
         let light = 0.7 + 0.3 * (x as f32 / 90.0).sin() * (y as f32 / 130.0).cos();
         [200.0, 135.0, 105.0].map(|level| (level * light) as u8)
@@ -57,6 +61,22 @@ fn a_margin_or_a_scene_around_the_field_changes_nothing() {
         (
             "blue-margin.jpg",
             sheet([1000, 800], [30, 60, 140], &[(&eye, 200, 40)]),
+        ),
+        (
+            "cream-page.jpg",
+            sheet([1000, 900], [250, 240, 215], &[(&eye, 150, 130)]),
+        ),
+        (
+            "headed-page.jpg",
+            sheet([1000, 900], [255; 3], &[(&header, 0, 0), (&eye, 150, 130)]),
+        ),
+        (
+            "side-panel.jpg",
+            sheet([1500, 800], [0; 3], &[(&eye, 20, 50), (&panel, 780, 30)]),
+        ),
+        (
+            "phone-light-rim.jpg",
+            surrounded(&lens([110; 3]), 385.0, room),
         ),
         ("phone.jpg", surrounded(&lens([8; 3]), 385.0, room)),
         (
@@ -89,12 +109,45 @@ fn several_fields_in_one_picture_are_refused() {
     let (eye, small) = (resize(&sample(), 400, 400), resize(&sample(), 140, 140));
     let other = imageops::flip_horizontal(&eye);
     let half = imageops::crop_imm(&eye, 0, 30, 290, 340).to_image();
+    let (dark, tiny) = (
+        imageproc::map::map_subpixels(&other, |level| level / 9),
+        resize(&other, 80, 80),
+    );
+    let washed = imageproc::map::map_pixels(&small, |pixel| {
+        Rgb(pixel
+            .0
+            .map(|level| if pixel[0] > 20 { 150 + level / 4 } else { 0 }))
+    });
+    let pair = sheet([840, 420], [0; 3], &[(&eye, 10, 10), (&other, 430, 0)]);
     let middle = imageops::crop_imm(&eye, 80, 70, 240, 260).to_image();
     let pictures = [
         (
             "apart.jpg",
             sheet([840, 420], [0; 3], &[(&eye, 10, 10), (&other, 430, 10)]),
         ),
+        (
+            "dark.jpg",
+            sheet([840, 420], [0; 3], &[(&eye, 10, 10), (&dark, 430, 10)]),
+        ),
+        (
+            "tiny.jpg",
+            sheet([560, 420], [0; 3], &[(&eye, 10, 10), (&tiny, 440, 60)]),
+        ),
+        (
+            "washed.jpg",
+            sheet([600, 420], [0; 3], &[(&eye, 10, 10), (&washed, 440, 150)]),
+        ),
+        (
+            "cream-page.jpg",
+            sheet([900, 540], [250, 240, 215], &[(&pair, 30, 90)]),
+        ),
+        ("overlapping.jpg", {
+            let mut both = sheet([640, 560], [0; 3], &[(&eye, 0, 0)]);
+            for (x, y, pixel) in other.enumerate_pixels().filter(|(.., pixel)| pixel[0] > 20) {
+                both.put_pixel(x + 230, y + 150, *pixel);
+            }
+            both
+        }),
         (
             "stacked.jpg",
             sheet([420, 840], [0; 3], &[(&eye, 10, 10), (&other, 10, 430)]),

@@ -229,7 +229,9 @@ fn a_picture_that_is_finer_than_the_grid_is_corrected_too() {
     let doubled = |picture: &RgbImage| fovea::preprocess::resize(picture, 960, 960);
     let file = |picture| raster(doubled(&dirtied(picture, &SPECKS)), ImageFormat::Bmp);
     let (learner, plain) = (learnt(32, file), eye(Eye::Left));
-    let result = corrected(&learner, &file(plain.clone()));
+    let mut capture = decode_as_stored(&file(plain.clone()), 960).unwrap();
+    learner.profiles().correct(&mut capture);
+    let result = capture.pixels;
     let left = |&at: &[f32; 2]| ratio(&result, &doubled(&plain), at.map(|along| 2.0 * along)) - 1.0;
     let left = SPECKS.iter().map(left).map(f32::abs).sum::<f32>() / 8.0 / DEPTH;
     assert!(left < 0.3, "{left}");

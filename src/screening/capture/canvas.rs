@@ -73,6 +73,8 @@ pub(super) struct Canvas {
     sums: Vec<u32>,
     /// Whether every sample is a byte that was widened to 16 bits.
     is_widened: bool,
+    /// One more than the highest sample, but for pure white, which is a hot pixel, a caption or opaque alpha.
+    peak: u16,
 }
 
 impl Canvas {
@@ -89,6 +91,7 @@ impl Canvas {
             band: None,
             sums: Vec::new(),
             is_widened: true,
+            peak: 0,
         })
     }
 
@@ -128,13 +131,14 @@ impl Canvas {
             self.sums.resize(row.len().min(room), 0);
         }
         self.band.get_or_insert((at, 0)).1 += 1;
-        let mut is_widened = true;
+        let (mut is_widened, mut peak) = (true, self.peak);
         for (sum, sample) in self.sums.iter_mut().zip(row) {
             let [high, low] = sample.to_be_bytes();
             is_widened &= (low == high) | (low == 0);
+            peak = peak.max(sample.wrapping_add(1));
             *sum += u32::from(sample);
         }
-        self.is_widened &= is_widened;
+        (self.is_widened, self.peak) = (self.is_widened & is_widened, peak);
     }
 
     fn close_band(&mut self) {
@@ -159,23 +163,12 @@ impl Canvas {
 
     /// Sensors give 8 to 14 bits, and software often stores those unscaled in 16.
     fn used_bits(&self) -> u32 {
-        let Samples {
-            count,
-            bits,
-            has_alpha,
-            ..
-        } = self.samples;
-        if bits != 16 || self.is_widened {
-            return bits;
+        match self.samples.bits {
+            16 if !self.is_widened => (u16::BITS - self.peak.saturating_sub(1).leading_zeros())
+                .next_multiple_of(2)
+                .max(8),
+            bits => bits,
         }
-        let colours = self
-            .means
-            .chunks(count)
-            .flat_map(|pixel| &pixel[..count - usize::from(has_alpha)]);
-        let needed = colours
-            .max()
-            .map_or(0, |most| u16::BITS - most.leading_zeros());
-        needed.next_multiple_of(2).max(8)
     }
 
     pub fn finish(mut self) -> Capture {

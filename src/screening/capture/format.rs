@@ -111,7 +111,7 @@ fn head(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 /// The name of a picture format that Fovea does not read, and what to do about it.
 #[doc(hidden)]
 pub fn unread_format(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
-    match bytes.get(..12)?.split_at(4) {
+    match bytes[..bytes.len().min(12)].split_at_checked(4)? {
         (_, b"ftypavif" | b"ftypavis") => Some(("AVIF", ON_A_PHONE)),
         (_, b"ftypheic" | b"ftypheix" | b"ftyphevc" | b"ftypmif1" | b"ftypmsf1") => {
             Some(("HEIC", ON_A_PHONE))

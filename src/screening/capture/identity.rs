@@ -48,7 +48,7 @@ impl Identity {
         if let Some((_, eye)) = in_fixed_fields(&stem) {
             return Some(Laterality {
                 eye,
-                is_letter: false,
+                is_weak: false,
             });
         }
         let prefix = prefix_of(&stem, path).unwrap_or_default();
@@ -153,7 +153,9 @@ fn prefix_of<'a>(stem: &'a str, path: &'a Path) -> Option<&'a str> {
         .rfind("_retina_")
         .filter(|&end| end > 0);
     (end.map(|end| &stem[..=end]))
-        .or(in_fixed_fields(stem).map(|(id, _)| id))
+        .or(in_fixed_fields(stem)
+            .map(|(id, _)| id)
+            .filter(|id| has_digit(id)))
         .or(patients_folder(path).filter(|folder| stem.starts_with(folder)))
 }
 
@@ -202,6 +204,7 @@ mod tests {
                 Some(Left),
             ),
             ("IMG_20260602_080330_Color_R_001.jpg", None, Some(Right)),
+            ("Camp_20260602_080330_Color_R_001.jpg", None, Some(Right)),
             ("DCIM/P0001/IM0002EY.JPG", None, None),
             ("left/photo.jpg", None, None),
             ("RE_001.jpg", None, Some(Right)),

@@ -62,6 +62,18 @@ pub(super) fn check_compressed(data: &[u8], format: Format) -> Result<(), Captur
     }
 }
 
+/// For lossless data that ends in zeros. They may code a plain border, or else smear the last rows
+/// that were written down to the end.
+pub(super) fn check_ends_in_border(picture: &RgbImage, format: Format) -> Result<(), CaptureError> {
+    let last = picture.rows().next_back().into_iter().flatten();
+    let is_plain = last
+        .clone()
+        .zip(last.skip(1))
+        .all(|(left, right)| left == right);
+    is_plain.ok_or_else(|| CaptureError::damaged(format, BLANK))?;
+    check(picture, format)
+}
+
 #[test]
 fn detail_in_the_last_row_alone_is_not_a_fault_of_the_file() {
     let picture = RgbImage::from_fn(32, 32, |x, y| image::Rgb([(x * (y / 31)) as u8; 3]));

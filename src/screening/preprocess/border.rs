@@ -6,34 +6,53 @@ use imageproc::distance_transform::Norm;
 /// Sensor noise and JPEG ringing on a black border stay under this.
 const NOISE_LEVEL: u8 = 4;
 
-/// The colour around the field. Black counts as border beside it, since a margin is often added
-/// to a picture that has the camera's own.
+/// What does not belong to a field.
 #[derive(Clone, Copy)]
-pub(super) struct Border([u8; 3]);
+pub(super) enum Border {
+    /// Black, and the colours at the top and bottom of a page around the camera's own picture.
+    Page([[u8; 3]; 2]),
+    /// Whatever is not red, as the rim of a lens is not, however it is lit.
+    Neutral,
+}
 
 impl Border {
-    pub const BLACK: Self = Self([0; 3]);
+    pub const BLACK: Self = Self::Page([[0; 3]; 2]);
 
-    /// The corners' colour where three of them agree on one that no retina has, and otherwise black.
+    /// A colour that no retina has is border if three corners agree on it, or a whole edge.
     pub fn of(small: &RgbImage) -> Self {
         let (right, bottom) = (small.width() - 1, small.height() - 1);
         let corners = [(0, 0), (right, 0), (0, bottom), (right, bottom)]
             .map(|(x, y)| small.get_pixel(x, y).0);
-        let is_border = |&&colour: &&[u8; 3]| {
-            let [red, green, blue] = colour.map(i16::from);
-            let like = |other: &&[u8; 3]| distance(**other, colour) <= NOISE_LEVEL;
-            red - green.max(blue) <= 8
-                && red - green.min(blue) <= 8
-                && corners.iter().filter(like).count() >= 3
+        let is_like = |one, other| distance(one, other) <= NOISE_LEVEL;
+        let is_unlike_retina = |[red, green, blue]: [u8; 3]| {
+            red.saturating_sub(green.min(blue)) <= 8
+                || green.min(blue) >= 160 && red.saturating_sub(green) <= 20
         };
-        corners
-            .iter()
-            .find(is_border)
-            .map_or(Self::BLACK, |&colour| Self(colour))
+        let agreed = corners.into_iter().find(|&colour| {
+            is_unlike_retina(colour)
+                && corners
+                    .iter()
+                    .filter(|&&other| is_like(other, colour))
+                    .count()
+                    >= 3
+        });
+        let along = |y| {
+            let colour = small.get_pixel(0, y).0;
+            let is_plain = (0..=right).all(|x| is_like(small.get_pixel(x, y).0, colour));
+            let is_page = is_plain && is_unlike_retina(colour) && distance(colour, [0; 3]) > 64;
+            agreed.or(is_page.then_some(colour)).unwrap_or_default()
+        };
+        Self::Page([0, bottom].map(along))
     }
 
     pub fn contrast(self, colour: [u8; 3]) -> u8 {
-        distance(colour, self.0).min(distance(colour, [0; 3]))
+        match self {
+            Self::Page([top, bottom]) => [top, bottom, [0; 3]]
+                .map(|own| distance(colour, own))
+                .into_iter()
+                .fold(u8::MAX, u8::min),
+            Self::Neutral => colour[0].saturating_sub(colour[2]),
+        }
     }
 
     /// The cells whose contrast is over `share` of the usual, so that dark photographs work too.

@@ -36,15 +36,20 @@ impl Field {
         let small = resample(photograph, columns, rows, &filter(FilterType::Box));
         let mut border = Border::of(&small);
         let mut patches = Patch::all_in(&border.lit(&small, EDGE_SHARE));
-        let mut is_alone = !sheet::holds_several(&patches, &small);
+        // A panel may be larger than the photograph beside it.
+        let photograph_among = patches
+            .iter()
+            .position(|patch| 10.0 * patch.area() > patches[0].area() && !patch.is_plain(&small));
+        patches.drain(..photograph_among.unwrap_or(0));
+        let mut is_alone = !sheet::holds_several(&patches, border, &small);
         if patches
             .first()
             .is_some_and(|largest| scene::may_be_scene(largest, &small))
-            && let Some(within) = scene::field_within(&small)
+            && let Some((rim, within)) = scene::field_within(&small)
             && within[0].area() < 0.8 * patches[0].area()
         {
-            is_alone &= !sheet::holds_several(&within, &small);
-            (border, patches) = (Border::BLACK, within);
+            is_alone &= !sheet::holds_several(&within, rim, &small);
+            (border, patches) = (rim, within);
         }
 
         let (step_x, step_y) = (width as f32 / columns as f32, height as f32 / rows as f32);

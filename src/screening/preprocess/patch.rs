@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::f32::consts::FRAC_PI_4;
 
-use image::{GrayImage, Luma};
+use image::{GrayImage, Luma, RgbImage};
 use imageproc::point::Point;
 use imageproc::region_labelling::{Connectivity, connected_components};
+
+use super::border::Border;
 
 /// Lit cells that touch one another.
 #[derive(Clone, Default)]
@@ -68,6 +70,49 @@ impl Patch {
         })
     }
 
+    fn colours(&self, small: &RgbImage) -> impl Iterator<Item = [u8; 3]> {
+        self.cells.iter().map(|&[x, y]| small.get_pixel(x, y).0)
+    }
+
+    pub fn is_reddish(&self, small: &RgbImage) -> bool {
+        let sum = |channel: usize| {
+            self.colours(small)
+                .map(|colour| f32::from(colour[channel]))
+                .sum::<f32>()
+        };
+        sum(0) > 1.1 * sum(2)
+    }
+
+    /// Whether half of it is of one brightness, as a logo or a panel is and no photograph.
+    pub fn is_plain(&self, small: &RgbImage) -> bool {
+        let mut levels = Vec::from_iter(
+            self.colours(small)
+                .map(|colour| colour.map(u16::from).iter().sum::<u16>()),
+        );
+        let quarter = levels.len() / 4;
+        let [low, high] = [quarter, 3 * quarter].map(|at| *levels.select_nth_unstable(at).1);
+        high - low <= 2 && low > 100
+    }
+
+    /// A bright part of a retina fades into the rest, but most of a field ends within a few cells.
+    pub fn has_rim(&self, border: Border, small: &RgbImage) -> bool {
+        let level = |x: u32, y: u32, step: i32| {
+            let pixel = small.get_pixel_checked(x.checked_add_signed(step)?, y)?;
+            Some(f32::from(border.contrast(pixel.0)))
+        };
+        let ends = self
+            .row_ends()
+            .flat_map(|[first, last]| [(first, -1), (last, 1)]);
+        let is_sharp = ends.map(|([x, y], out)| {
+            let outside = (1..=3)
+                .filter_map(|step| level(x, y, step * out))
+                .reduce(f32::min);
+            (outside.zip(level(x, y, -3 * out)))
+                .is_some_and(|(outside, inside)| outside < 0.6 * inside)
+        });
+        is_sharp.filter(|&is_sharp| is_sharp).count() as f32 > 0.7 * 2.0 * self.size()[1]
+    }
+
     /// The first and last cell of each of its rows.
     pub fn row_ends(&self) -> impl Iterator<Item = [[u32; 2]; 2]> {
         (self.cells.chunk_by(|a, b| a[1] == b[1])).map(|row| [row[0], row[row.len() - 1]])
@@ -83,18 +128,20 @@ impl Patch {
         ))
     }
 
-    /// For each place along an axis, how far it reaches across that axis, holes included.
-    pub fn breadths(&self, axis: usize) -> Vec<u32> {
-        let [start, end] = self.extent(axis);
-        let mut reaches = vec![(u32::MAX, 0); (end - start) as usize];
-        for cell in &self.cells {
-            let ((least, most), across) =
-                (&mut reaches[(cell[axis] - start) as usize], cell[1 - axis]);
-            (*least, *most) = (across.min(*least), across.max(*most));
+    /// For each step in a direction, how far it reaches to either side.
+    pub fn reaches(&self, [across, down]: [i32; 2]) -> Vec<[i32; 2]> {
+        let cells = self.cells.iter().map(|cell| cell.map(u32::cast_signed));
+        let turned = cells.map(|[x, y]| (x * across + y * down, y * across - x * down));
+        let (start, end) = turned
+            .clone()
+            .fold((i32::MAX, i32::MIN), |(start, end), (step, _)| {
+                (start.min(step), end.max(step))
+            });
+        let mut reaches = vec![[i32::MIN; 2]; (end - start + 1) as usize];
+        for (step, aside) in turned {
+            let [left, right] = &mut reaches[(step - start) as usize];
+            (*left, *right) = ((-aside).max(*left), aside.max(*right));
         }
         reaches
-            .iter()
-            .map(|(least, most)| most + 1 - least)
-            .collect()
     }
 }

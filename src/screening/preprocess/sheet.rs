@@ -4,48 +4,72 @@
 
 use image::RgbImage;
 
-use super::border::distance;
+use super::border::{Border, distance};
 use super::patch::Patch;
-use super::scene::is_reddish;
 
 /// No one field is this much longer than it is wide, unless much of it is missing.
 const ELONGATED: f32 = 1.45;
 
-/// `patches` are all of the picture's, with the field first.
-pub(super) fn holds_several(patches: &[Patch], small: &RgbImage) -> bool {
+/// A second field of under this share of the first's diameter is an icon.
+const LEAST_SHARE: f32 = 0.15;
+/// A dark field stands out by this share of the usual contrast.
+const FAINT_SHARE: f32 = 0.04;
+
+/// `patches` are all of the picture's under `border`, with the field first.
+pub(super) fn holds_several(patches: &[Patch], border: Border, small: &RgbImage) -> bool {
     let [first, others @ ..] = patches else {
         return false;
     };
-    others
-        .iter()
-        .any(|other| is_another_field(first, other, small))
+    let is_another = |other: &Patch| is_another_field(first, other, border, small);
+    let faint = || Patch::all_in(&border.lit(small, FAINT_SHARE));
+    others.iter().any(is_another)
         || is_joined(first, small)
+        || has_room(first, small) && faint().iter().any(is_another)
 }
 
-fn is_another_field(first: &Patch, other: &Patch, small: &RgbImage) -> bool {
+/// Whether anything beside the field could be another, which spares most pictures the search.
+fn has_room(first: &Patch, small: &RgbImage) -> bool {
+    let [across, down] = [0, 1]
+        .map(|axis| first.extent(axis))
+        .map(|[start, end]| start..end);
+    let outside = small
+        .enumerate_pixels()
+        .filter(|(x, y, _)| !across.contains(x) || !down.contains(y));
+    let lit = outside.filter(|(.., pixel)| pixel.0.iter().any(|&level| level > 6));
+    lit.count() as f32 > 0.5 * (LEAST_SHARE * first.diameter()).powi(2)
+}
+
+fn is_another_field(first: &Patch, other: &Patch, border: Border, small: &RgbImage) -> bool {
     // A lens lies within its scene.
-    if first.surrounds(other) || other.surrounds(first) {
+    let is_nested = || first.surrounds(other) || other.surrounds(first);
+    if other.diameter() < LEAST_SHARE * first.diameter() || is_nested() || other.is_plain(small) {
         return false;
     }
-    let reach = |axis| {
+    let [width, height] = [0, 1].map(|axis| {
         let [[start, end], [other_start, other_end]] =
             [first, other].map(|patch| patch.extent(axis));
         (end.max(other_end) - start.min(other_start)) as f32
-    };
-    let (width, height) = (reach(0), reach(1));
+    });
     let is_alongside =
         width.max(height) > 1.6 * width.min(height) && other.area() > 0.3 * first.area();
-    // A smaller one must look like a retina, or a logo would count.
-    let is_large = other.area() > 0.3 * first.area()
-        || other.diameter() > 0.25 * first.diameter() && is_reddish(other, small);
-    is_alongside || is_large && first.roundness().min(other.roundness()) > 0.72
+    let is_round = other.roundness() > 0.68;
+    is_alongside || is_round && (other.area() > 0.3 * first.area() || other.has_rim(border, small))
 }
 
 /// Fields that touch make one patch, with a waist or a seam where they meet.
 fn is_joined(patch: &Patch, small: &RgbImage) -> bool {
+    // Fields that overlap are never as round as one.
+    let is_notched = || {
+        [[1, 0], [0, 1], [1, 1], [1, -1]]
+            .into_iter()
+            .any(|way| has_notches(&patch.reaches(way)))
+    };
+    if patch.roundness() < 0.9 && is_notched() {
+        return true;
+    }
     let ([width, height], waists) = (
         patch.size(),
-        [0, 1].map(|axis| waist(&patch.breadths(axis))),
+        [[1, 0], [0, 1]].map(|way| waist(&patch.reaches(way))),
     );
     let along = usize::from(height > width);
     match width.max(height) > ELONGATED * width.min(height) {
@@ -55,10 +79,20 @@ fn is_joined(patch: &Patch, small: &RgbImage) -> bool {
     }
 }
 
+/// Whether both sides are cut in at the same place, as where two circles cross. A shadow cuts one.
+fn has_notches(reaches: &[[i32; 2]]) -> bool {
+    let span = (reaches.len() / 12).max(1);
+    reaches.windows(2 * span + 1).any(|part| {
+        let depth = |side: usize| part[0][side] + part[2 * span][side] - 2 * part[span][side];
+        depth(0).min(depth(1)) as f32 > 0.45 * span as f32 + 2.0
+    })
+}
+
 /// The least breadth away from the ends, as a share of the greatest on its narrower side. It is 1
 /// for any convex shape.
-fn waist(breadths: &[u32]) -> f32 {
-    let widest = |part: &[u32]| part.iter().fold(1, |a, &b| a.max(b));
+fn waist(reaches: &[[i32; 2]]) -> f32 {
+    let breadths = Vec::from_iter(reaches.iter().map(|[left, right]| left + right + 1));
+    let widest = |part: &[i32]| part.iter().fold(1, |a, &b| a.max(b));
     let places = breadths.len() / 4..breadths.len() * 3 / 4;
     let shares = places.map(|at| {
         breadths[at] as f32 / widest(&breadths[..=at]).min(widest(&breadths[at..])) as f32

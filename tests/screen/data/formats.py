@@ -165,6 +165,12 @@ files = {
 for kind in ("MPO", "PNG", "TIFF", "WEBP"):
     more = [picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)]
     files[f"several.{kind.lower()}"] = pillow(picture, kind, save_all=True, append_images=more)
+smaller = [picture.resize((300, 300))]
+larger = picture.resize((400, 400))
+files["several-unequal.mpo"] = pillow(
+    larger, "MPO", save_all=True, append_images=smaller, quality=5
+)
+files["several-imagej.tif"] = tiff(rgb, description="ImageJ=1.54\nimages=2\n")
 files["several-uncounted.dcm"] = dicom(2 * rgb.tobytes())
 
 folder.mkdir(exist_ok=True)

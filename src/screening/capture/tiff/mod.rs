@@ -24,6 +24,10 @@ const MOST_PAGES: usize = 16;
 
 pub(super) fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureError> {
     let mut tags = Tags::new(Cursor::new(bytes)).map_err(explain)?;
+    // Some writers put the thumbnail first.
+    if is_a_copy(&mut tags) && tags.more_images() {
+        tags.next_image().map_err(explain)?;
+    }
     let (layout, samples) = Layout::read(&mut tags)?;
     let names = [Tag::Make, Tag::Model].map(|tag| tags.get_tag_ascii_string(tag).ok());
     let turn = tags
@@ -74,21 +78,31 @@ pub(super) fn decode(bytes: &[u8], min_side: u32) -> Result<Capture, CaptureErro
 
 /// A further page must be a smaller copy, as a thumbnail or a pyramid's level is, or a mask.
 fn check_is_alone(mut tags: Tags, frame: [u32; 2]) -> Result<(), CaptureError> {
-    const REDUCED_OR_MASK: u32 = 0b101;
     const THUMBNAIL_SIDE: u32 = 256;
-    for _ in 0..MOST_PAGES {
+    // ImageJ may give a whole stack one page.
+    let description = tags
+        .get_tag_ascii_string(Tag::ImageDescription)
+        .unwrap_or_default();
+    let is_stack = description.starts_with("ImageJ=")
+        && description
+            .lines()
+            .any(|line| line.starts_with("images=") && line != "images=1");
+    for _ in (0..MOST_PAGES).take_while(|_| !is_stack) {
         if !tags.more_images() {
             return Ok(());
         }
         tags.next_image().map_err(explain)?;
-        let is_marked =
-            (tags.get_tag_u32(Tag::NewSubfileType)).is_ok_and(|kind| kind & REDUCED_OR_MASK != 0);
         let (width, height) = tags.dimensions().map_err(explain)?;
-        if !is_marked && (width.max(height) > THUMBNAIL_SIDE || width >= frame[0]) {
+        if !is_a_copy(&mut tags) && (width.max(height) > THUMBNAIL_SIDE || width >= frame[0]) {
             break;
         }
     }
     Err(CaptureError::SeveralPictures("pages"))
+}
+
+fn is_a_copy(tags: &mut Tags) -> bool {
+    const REDUCED_OR_MASK: u32 = 0b101;
+    (tags.get_tag_u32(Tag::NewSubfileType)).is_ok_and(|kind| kind & REDUCED_OR_MASK != 0)
 }
 
 fn add_lossless(
