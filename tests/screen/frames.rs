@@ -142,9 +142,9 @@ fn several_fields_in_one_picture_are_refused() {
             sheet([900, 540], [250, 240, 215], &[(&pair, 30, 90)]),
         ),
         ("overlapping.jpg", {
-            let mut both = sheet([640, 560], [0; 3], &[(&eye, 0, 0)]);
+            let mut both = sheet([680, 600], [0; 3], &[(&eye, 20, 20)]);
             for (x, y, pixel) in other.enumerate_pixels().filter(|(.., pixel)| pixel[0] > 20) {
-                both.put_pixel(x + 230, y + 150, *pixel);
+                both.put_pixel(x + 250, y + 170, *pixel);
             }
             both
         }),

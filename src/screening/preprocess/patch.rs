@@ -95,7 +95,7 @@ impl Patch {
     }
 
     /// A bright part of a retina fades into the rest, but most of a field ends within a few cells.
-    pub fn has_rim(&self, border: Border, small: &RgbImage) -> bool {
+    pub fn has_rim(&self, border: Border, least_step: f32, small: &RgbImage) -> bool {
         let level = |x: u32, y: u32, step: i32| {
             let pixel = small.get_pixel_checked(x.checked_add_signed(step)?, y)?;
             Some(f32::from(border.contrast(pixel.0)))
@@ -108,7 +108,7 @@ impl Patch {
                 .filter_map(|step| level(x, y, step * out))
                 .reduce(f32::min);
             (outside.zip(level(x, y, -3 * out)))
-                .is_some_and(|(outside, inside)| outside < 0.6 * inside)
+                .is_some_and(|(outside, inside)| outside < (0.6 * inside).min(inside - least_step))
         });
         is_sharp.filter(|&is_sharp| is_sharp).count() as f32 > 0.7 * 2.0 * self.size()[1]
     }

@@ -17,14 +17,16 @@ const RIMS: [(Border, f32); 6] = [
 ];
 /// An optic disc is smaller than this share of the picture's short side.
 const LEAST_DIAMETER: f32 = 0.2;
+/// Within a hazy retina, no colour changes by this many levels so soon.
+const RIM_STEP: f32 = 15.0;
 
 /// Whether the largest patch may be a room or a face: it fills a corner of the frame, or has no
-/// field's shape or colour.
+/// field's shape.
 pub(super) fn may_be_scene(largest: &Patch, small: &RgbImage) -> bool {
     let [right, bottom] = [small.width() - 1, small.height() - 1];
     let is_cornered =
         (largest.cells.iter()).any(|&[x, y]| x.min(right - x) + y.min(bottom - y) <= 4);
-    is_cornered || largest.roundness() < 0.6 || !largest.is_reddish(small)
+    is_cornered || largest.roundness() < 0.6
 }
 
 /// A border, and the picture's patches under it, led by the largest that is round and reddish and
@@ -38,7 +40,7 @@ pub(super) fn field_within(small: &RgbImage) -> Option<(Border, Vec<Patch>)> {
             is_round
                 && patch.is_reddish(small)
                 && !patch.is_plain(small)
-                && patch.has_rim(border, small)
+                && patch.has_rim(border, RIM_STEP, small)
         })?;
         patches.swap(0, field);
         Some((border, patches))

@@ -53,18 +53,23 @@ fn is_another_field(first: &Patch, other: &Patch, border: Border, small: &RgbIma
     let is_alongside =
         width.max(height) > 1.6 * width.min(height) && other.area() > 0.3 * first.area();
     let is_round = other.roundness() > 0.68;
-    is_alongside || is_round && (other.area() > 0.3 * first.area() || other.has_rim(border, small))
+    is_alongside
+        || is_round && (other.area() > 0.3 * first.area() || other.has_rim(border, 0.0, small))
 }
 
 /// Fields that touch make one patch, with a waist or a seam where they meet.
 fn is_joined(patch: &Patch, small: &RgbImage) -> bool {
-    // Fields that overlap are never as round as one.
+    // Fields that overlap are never as round as one. A face runs out of the frame.
+    let is_inside = [small.width(), small.height()]
+        .into_iter()
+        .enumerate()
+        .all(|(axis, side)| matches!(patch.extent(axis), [1.., end] if end < side));
     let is_notched = || {
         [[1, 0], [0, 1], [1, 1], [1, -1]]
             .into_iter()
             .any(|way| has_notches(&patch.reaches(way)))
     };
-    if patch.roundness() < 0.9 && is_notched() {
+    if patch.roundness() < 0.9 && is_inside && is_notched() {
         return true;
     }
     let ([width, height], waists) = (
