@@ -63,7 +63,7 @@ fn is_joined(patch: &Patch, small: &RgbImage) -> bool {
     let is_inside = [small.width(), small.height()]
         .into_iter()
         .enumerate()
-        .all(|(axis, side)| matches!(patch.extent(axis), [1.., end] if end < side));
+        .all(|(axis, side)| matches!(patch.extent(axis), [start, end] if start > 0 && end < side));
     let is_notched = || {
         [[1, 0], [0, 1], [1, 1], [1, -1]]
             .into_iter()
