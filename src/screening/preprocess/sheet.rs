@@ -84,13 +84,17 @@ fn is_joined(patch: &Patch, small: &RgbImage) -> bool {
     }
 }
 
-/// Whether both sides are cut in at the same place, as where two circles cross. A shadow cuts one.
+/// Whether both sides are cut in at about one place, as where two circles cross. A shadow cuts one.
 fn has_notches(reaches: &[[i32; 2]]) -> bool {
     let span = (reaches.len() / 12).max(1);
-    reaches.windows(2 * span + 1).any(|part| {
-        let depth = |side: usize| part[0][side] + part[2 * span][side] - 2 * part[span][side];
-        depth(0).min(depth(1)) as f32 > 0.45 * span as f32 + 2.0
-    })
+    let notches = |side: usize| {
+        let depth =
+            move |part: &[[i32; 2]]| part[0][side] + part[2 * span][side] - 2 * part[span][side];
+        let depths = reaches.windows(2 * span + 1).map(depth).enumerate();
+        depths
+            .filter_map(move |(at, depth)| (depth as f32 > 0.45 * span as f32 + 2.0).then_some(at))
+    };
+    notches(0).any(|left| notches(1).any(|right| left.abs_diff(right) <= 2 * span))
 }
 
 /// The least breadth away from the ends, as a share of the greatest on its narrower side. It is 1
