@@ -11,7 +11,7 @@ use crate::camera::{Learner, Observation, Profiles};
 use crate::capture::{self, Capture, CaptureError, Identity};
 use crate::model::{Evidence, Model, Opinion, Pack, PackError, Prediction};
 use crate::preprocess::Fundus;
-use crate::quality::{Measures, Quality};
+use crate::quality::{Defect, Measures, Quality};
 use crate::result::seen_eye;
 use crate::triage::Verdict;
 use crate::{EyeSource, Screened, Screening};
@@ -158,9 +158,15 @@ impl Screener {
             Input::File(bytes) => capture::decode_as_stored(bytes, min_side),
             Input::Pixels(pixels) => Capture::of_pixels(pixels, min_side),
         };
-        let fundus = Fundus::load(size, decode, change).and_then(|fundus| match fundus.is_alone {
-            true => Ok(fundus),
-            false => Err(CaptureError::SeveralPictures("fields on one sheet")),
+        // What little is lit in a dark picture falls into parts, and it needs a retake either way.
+        let is_dark = |fundus: &Fundus| {
+            Quality::of(&Measures::of(fundus)) == Quality::Unusable(Defect::TooDark)
+        };
+        let fundus = Fundus::load(size, decode, change).and_then(|fundus| {
+            match fundus.is_alone || is_dark(&fundus) {
+                true => Ok(fundus),
+                false => Err(CaptureError::SeveralPictures("fields on one sheet")),
+            }
         });
         // A large file and the networks need not be in memory together.
         drop(input);
