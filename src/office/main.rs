@@ -1,0 +1,2 @@
+//! The programme office.
+fn main() {}
