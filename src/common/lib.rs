@@ -1,6 +1,8 @@
 //! Plumbing that several of Fovea's crates need. It knows nothing of eyes, and is not meant for
 //! other programs.
 
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod files;
 #[cfg(feature = "html")]
 pub mod html;

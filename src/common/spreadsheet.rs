@@ -60,3 +60,55 @@ impl<'a, Header> Table<'a, Header> {
         })
     }
 }
+
+/// Without it, Excel reads UTF-8 as the computer's old code page.
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// The full-width forms start formulas too in some locales.
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
+/// Puts an apostrophe before what a spreadsheet would run as a formula or turn into another number.
+pub fn as_text(cell: &str) -> String {
+    // Excel drops leading zeros, reads 12E3 as 12000, and shows twelve digits as 1.2E+11.
+    let is_altered = cell
+        .parse::<f64>()
+        .is_ok_and(|number| number.is_finite() && (number.to_string() != cell || cell.len() > 11));
+    let mut text = String::from(if is_altered && !cell.starts_with(FORMULA_STARTS) {
+        "'"
+    } else {
+        ""
+    });
+    // Where the list separator is not a comma, each of these starts a new cell.
+    for piece in cell.split_inclusive([';', '\t', '\r', '\n']) {
+        if piece
+            .trim_start_matches([' ', '"'])
+            .starts_with(FORMULA_STARTS)
+        {
+            text.push('\'');
+        }
+        text += piece;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        for (cell, written) in [
+            ("=HYPERLINK(\"x\")", "'=HYPERLINK(\"x\")"),
+            (" @SUM(A1)", "' @SUM(A1)"),
+            ("a;=1+1", "a;'=1+1"),
+            ("+254700000001", "'+254700000001"),
+            ("007", "'007"),
+            ("12E3", "'12E3"),
+            ("123456789012", "'123456789012"),
+            ("42", "42"),
+            ("Nan", "Nan"),
+            ("CAMP-0042", "CAMP-0042"),
+        ] {
+            assert_eq!(as_text(cell), written);
+        }
+    }
+}

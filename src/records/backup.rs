@@ -2,10 +2,8 @@
 //!
 //! A backup is laid out like a data folder, so it can be exported from as it is.
 
-use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fovea_common::files::{
     create_private_folder, flush_drive, forget_cached, remove, replace_durably,
@@ -15,41 +13,15 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::error::Result;
 use super::integrity::flaw_in;
-use super::photographs::{name, preview_names};
-use super::store::DATABASE;
-use super::{Digest, Photographs, Store, StoreError};
-
-/// How many photographs an operation dealt with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    /// Those that are now in the copy, or were purged.
-    pub done: usize,
-    /// Those that could not be: missing or damaged in a copy, or not in the backup for a purge.
-    pub left: usize,
-}
-
-impl Tally {
-    pub(super) fn add(&mut self, is_done: bool) {
-        *if is_done {
-            &mut self.done
-        } else {
-            &mut self.left
-        } += 1;
-    }
-}
-
-/// The files of a capture.
-pub(super) struct Kept {
-    pub(super) number: u32,
-    pub(super) id: String,
-    pub(super) content: Digest,
-    pub(super) original: PathBuf,
-    is_purged: bool,
-}
+use super::kept::kept_in;
+use super::seal::{ENROLMENT, Key, Seal};
+use super::store::{DATABASE, remove_database};
+use super::{Photographs, Source, Store, StoreError, Tally};
 
 impl Store {
     /// Copies the records and photographs into `folder`, bringing an earlier backup up to date.
-    /// That one stays as it is unless the records and their new copy are both sound.
+    /// That one stays as it is unless the records and their new copy are both sound. An enrolled
+    /// station's backup is sealed.
     ///
     /// ```
     /// use fovea_records::Store;
@@ -63,11 +35,29 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn back_up(&self, folder: &Path) -> Result<Tally> {
+        match self.prepare(folder)? {
+            Some(seal) => self.seal_to(folder, &seal),
+            None => self.copy_to(folder, Some(&self.photographs())),
+        }
+    }
+
+    /// As [`Self::back_up`], but a station that is not enrolled leaves its photographs out.
+    #[doc(hidden)]
+    pub fn back_up_records(&self, folder: &Path) -> Result<Tally> {
+        match self.prepare(folder)? {
+            Some(seal) => self.seal_to(folder, &seal),
+            None => self.copy_to(folder, None),
+        }
+    }
+
+    fn prepare(&self, folder: &Path) -> Result<Option<Seal>> {
         self.check_is_elsewhere(folder)?;
         self.verify()?;
+        let seal = Seal::of_station(&self.folder)?;
         self.check_covers(folder)?;
+        self.check_covers_sealed(folder, seal.as_ref())?;
         create_private_folder(folder)?;
-        self.copy_to(folder)
+        Ok(seal)
     }
 
     /// Fills a data folder that has no records of its own from a backup.
@@ -75,13 +65,34 @@ impl Store {
         let backup = Self::open_backup(backup, folder)?;
         let _lock = Self::lock(folder)?;
         backup.check_covers(folder)?;
-        backup.copy_to(folder)
+        backup.copy_to(folder, Some(&backup.photographs()))
+    }
+
+    /// As [`Self::restore`], for a sealed backup, with the station's key or the office's.
+    #[doc(hidden)]
+    pub fn restore_sealed(backup: &Path, folder: &Path, key: &Key) -> Result<Tally> {
+        let lacks = |what| StoreError::DamagedBackup(backup.into(), format!("it lacks {what}"));
+        // Anyone can seal a file to the office, but only the station knew its own key.
+        let own = Source::open(backup, Some(key))?.station_key()?;
+        let source = Source::open(backup, Some(&own.ok_or_else(|| lacks("its key"))?))?;
+        (source.files.read(ENROLMENT.as_ref())?).ok_or_else(|| lacks("its enrolment"))?;
+        let _lock = Self::lock(folder)?;
+        let draft = folder.join("records.unsealed");
+        let restored = source.copy_records(&draft, backup).and_then(|records| {
+            records.check_covers(folder)?;
+            records.copy_to(folder, Some(&source.files))
+        });
+        remove_database(&draft)?;
+        restored
     }
 
     /// Opens the backup of the records in `data`, if what is on its drive is sound.
     pub(super) fn open_backup(backup: &Path, data: &Path) -> Result<Self> {
         if is_same_file(backup, data) {
             return Err(StoreError::NotABackup(backup.into()));
+        }
+        if Source::is_sealed(backup) {
+            return Err(StoreError::NeedsKey(backup.into()));
         }
         // If there is no such file, opening it says so better.
         let _ = forget_cached(&backup.join(DATABASE));
@@ -93,8 +104,7 @@ impl Store {
     }
 
     /// The database takes its place last, so that a copy cut short never lacks its photographs.
-    /// A file that was left half written differs from ours, and the next copy writes it again.
-    fn copy_to(&self, folder: &Path) -> Result<Tally> {
+    fn copy_to(&self, folder: &Path, files: Option<&Photographs>) -> Result<Tally> {
         let mut tally = Tally::default();
         replace_durably(&folder.join(DATABASE), |draft| {
             let mut copy = Connection::open(draft)?;
@@ -103,20 +113,10 @@ impl Store {
             }
             // One file, which can be read from a write-protected stick.
             copy.pragma_update(None, "journal_mode", "DELETE")?;
-            for kept in kept_in(&copy, "TRUE")? {
-                let is_whole = self.copy_files(&kept, &Photographs::within(folder))?;
-                if !kept.is_purged {
-                    tally.add(is_whole);
-                }
+            if let Some(files) = files {
+                tally = files.copy_all(&kept_in(&copy, "TRUE")?, &Photographs::within(folder))?;
             }
             drop(copy);
-            for file in self.context_files() {
-                copy_file(
-                    self.photographs().read(&file)?,
-                    &file,
-                    &Photographs::within(folder),
-                )?;
-            }
             flush_drive(folder)?;
             forget_cached(draft)?;
             if let Some(flaw) = flaw_in(&Connection::open(draft)?) {
@@ -128,27 +128,6 @@ impl Store {
                 .try_for_each(|log| remove(&folder.join(format!("{DATABASE}{log}"))))?)
         })?;
         Ok(tally)
-    }
-
-    /// Says whether the camera's file was here and whole.
-    fn copy_files(&self, kept: &Kept, to: &Photographs) -> Result<bool> {
-        let from = self.photographs();
-        let original = (!kept.is_purged)
-            .then(|| from.read(&kept.original))
-            .transpose()?;
-        let original = original
-            .flatten()
-            .filter(|bytes| Digest::of(bytes) == kept.content);
-        let is_whole = original.is_some();
-        let previews =
-            preview_names(kept.content).map(|file| (from.read(&file).ok().flatten(), file));
-        for (bytes, file) in [(original, kept.original.clone())]
-            .into_iter()
-            .chain(previews)
-        {
-            copy_file(bytes, &file, to)?;
-        }
-        Ok(is_whole)
     }
 
     /// Fails if `folder` has any record that these do not.
@@ -183,31 +162,6 @@ impl Store {
     }
 }
 
-fn copy_file(bytes: Option<Vec<u8>>, file: &Path, to: &Photographs) -> io::Result<()> {
-    let differing = bytes.filter(|bytes| !to.holds(file, bytes));
-    differing.map_or(Ok(()), |bytes| to.write_unflushed(file, &bytes))
-}
-
-pub(super) fn kept_in(db: &Connection, condition: &str) -> rusqlite::Result<Vec<Kept>> {
-    let sql = format!(
-        "SELECT number, id, content, extension, purged FROM captures WHERE extension IS NOT NULL AND {condition}"
-    );
-    db.prepare(&sql)?
-        .query_map([], |row| {
-            let (number, id, content, extension, is_purged): (_, _, _, String, _) =
-                row.try_into()?;
-            Ok(Kept {
-                number,
-                id,
-                content,
-                original: name(content, &extension),
-                is_purged,
-            })
-        })?
-        .collect()
-}
-
 pub(super) fn is_same_file(one: &Path, other: &Path) -> bool {
-    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    identity(one).is_some_and(|one| identity(other) == Some(one))
+    same_file::is_same_file(one, other).unwrap_or(false)
 }

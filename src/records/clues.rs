@@ -55,6 +55,13 @@ pub fn is_same_id(one: &str, other: &str) -> bool {
     one.eq(other)
 }
 
+/// Whether an ID may be expected to mean the same person on another day. A short one is likely to
+/// be a place in a queue.
+#[doc(hidden)]
+pub fn is_lasting_id(id: &str) -> bool {
+    id.chars().filter(|letter| letter.is_alphanumeric()).count() >= 4
+}
+
 /// A file's name cannot hold every mark that an ID can, so marks are left out of a comparison.
 #[doc(hidden)]
 pub fn words(text: &str) -> Vec<String> {

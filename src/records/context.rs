@@ -7,7 +7,7 @@ use fovea_common::files::{create_private_folder, write_durably};
 use fovea_screening::camera::{Profile, ProfileError, Profiles};
 use fovea_screening::model::Expected;
 
-use super::{Digest, Store};
+use super::{Digest, Photographs, Store};
 
 /// Every profile that a result has used, by its ID, and the latest of each camera.
 const CAMERAS: &str = "cameras";
@@ -63,15 +63,6 @@ impl Store {
         serde_json::from_slice(&json).unwrap_or_default()
     }
 
-    /// Each of these files, by its path within the data folder.
-    pub(super) fn context_files(&self) -> impl Iterator<Item = PathBuf> {
-        [CAMERAS, PACKS].into_iter().flat_map(|folder| {
-            let files = self.folder.join(folder).read_dir().into_iter().flatten();
-            let paths = (files.flatten()).map(move |file| Path::new(folder).join(file.file_name()));
-            paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-        })
-    }
-
     fn profile_path(&self, id: &str) -> PathBuf {
         self.folder.join(format!("{CAMERAS}/{id}.json"))
     }
@@ -79,5 +70,17 @@ impl Store {
     fn expected_path(&self, model: &str) -> PathBuf {
         let hash = Digest::of(model.as_bytes()).to_string();
         self.folder.join(format!("{PACKS}/{hash:.12}.json"))
+    }
+}
+
+impl Photographs {
+    /// Each of these files, by its path within the data folder.
+    pub(super) fn context_files(&self) -> impl Iterator<Item = PathBuf> {
+        [CAMERAS, PACKS].into_iter().flat_map(move |folder| {
+            let files = self.folder().join(folder).read_dir().into_iter().flatten();
+            let names = (files.flatten()).map(move |file| Path::new(folder).join(file.file_name()));
+            let paths = names.filter_map(|name| self.plain_name(&name));
+            paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"))
+        })
     }
 }

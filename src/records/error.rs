@@ -29,6 +29,12 @@ pub enum StoreError {
     /// A backup is not fit to use.
     #[error("the backup in {0} is damaged: {1}")]
     DamagedBackup(PathBuf, String),
+    /// A backup is sealed, and no key was given.
+    #[error("the backup in {0} is sealed, and opens only with a key from its office")]
+    NeedsKey(PathBuf),
+    /// A sealed backup does not open.
+    #[error("the sealed backup in {0} cannot be opened: {1}")]
+    Sealed(PathBuf, String),
     /// A backup is on the card that it is meant to free.
     #[error("{0} is the records' own folder, not a backup")]
     NotABackup(PathBuf),

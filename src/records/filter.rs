@@ -23,6 +23,8 @@ pub enum DayFilter {
     Number(u32),
     /// Those made on this date, by the station's clock.
     Date(Date),
+    /// Those made from the first date to the second, by the station's clock.
+    Between(Date, Date),
 }
 
 impl FromStr for DayFilter {
@@ -47,6 +49,9 @@ impl DayFilter {
             ),
             Self::Number(number) => format!("{table}.day = {number}"),
             Self::Date(date) => format!("{table}.time LIKE '{date}%'"),
+            Self::Between(first, last) => {
+                format!("substr({table}.time, 1, 10) BETWEEN '{first}' AND '{last}'")
+            }
         }
     }
 }

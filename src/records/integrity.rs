@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode};
 use super::error::Result;
 use super::journal::{self, Entry};
 use super::rows::{Row, TABLES};
-use super::store::DATABASE;
+use super::store::{DATABASE, SEALED_RECORDS};
 use super::{Photographs, Store, StoreError};
 
 /// Left by a check that failed, so that the next start checks in full.
@@ -23,24 +23,17 @@ pub(super) fn open_whole(folder: &Path) -> Result<Store> {
     let damaged = |cause: String| Err(StoreError::Damaged(folder.into(), cause));
     // Read first, since a running station writes it second.
     let last = journal::last_entry(folder);
-    let opened =
-        Store::open_as_it_is(folder).and_then(|store| Ok((journal::position(&store.db)?, store)));
-    match (opened, last) {
+    match (Store::open_as_it_is(folder), last) {
+        (Err(StoreError::Missing(_)), _) if folder.join(SEALED_RECORDS).exists() => {
+            Err(StoreError::NeedsKey(folder.into()))
+        }
         (Err(StoreError::Missing(_)), last)
             if last.is_some() || Photographs::within(folder).originals().next().is_some() =>
         {
             damaged(format!("{DATABASE} is missing or empty"))
         }
-        (Ok(((station, serial, _), _)), Some(last))
-            if last.station == station && last.serial > serial =>
-        {
-            damaged(format!(
-                "the last {} writes are missing from {DATABASE}",
-                last.serial - serial
-            ))
-        }
-        (opened, _) => opened
-            .map(|(_, store)| store)
+        (opened, last) => opened
+            .and_then(|store| store.check_reaches(last).and(Ok(store)))
             .map_err(|error| as_damage(error, folder)),
     }
 }
@@ -72,6 +65,11 @@ pub(super) fn flaw_in(db: &Connection) -> Option<String> {
         if verdict != "ok" {
             return Ok(Some(verdict.replace('\n', " ")));
         }
+        // It becomes part of a path.
+        let sql = "SELECT 1 FROM captures WHERE extension GLOB '*[^a-z0-9]*'";
+        if db.prepare(sql)?.exists([])? {
+            return Ok(Some("a photograph has an impossible name".into()));
+        }
         let dangles = db.prepare("PRAGMA foreign_key_check")?.exists([])?;
         Ok(dangles.then(|| "a record refers to one that is missing".into()))
     };
@@ -91,6 +89,19 @@ impl Store {
             let _ = private_file().open(self.folder.join(SUSPECT));
         }
         verdict
+    }
+
+    /// Fails if the database is behind the journal's last entry.
+    pub(super) fn check_reaches(&self, last: Option<Entry>) -> Result<()> {
+        let (station, serial, _) = journal::position(&self.db)?;
+        match last.filter(|last| last.station == station && last.serial > serial) {
+            Some(last) => {
+                let count = last.serial - serial;
+                let cause = format!("the last {count} writes are missing from {DATABASE}");
+                Err(StoreError::Damaged(self.folder.clone(), cause))
+            }
+            None => Ok(()),
+        }
     }
 
     /// What was found wrong on each day on which the records were rebuilt.
@@ -118,7 +129,7 @@ impl Store {
         Ok(remove(&self.folder.join(SUSPECT))?)
     }
 
-    fn compare_with_journal(&self) -> Result<bool> {
+    pub(super) fn compare_with_journal(&self) -> Result<bool> {
         // A backup has none, nor do records that no station has started on since a restore.
         if !self.folder.join(journal::JOURNAL).exists() {
             return Ok(true);

@@ -1,13 +1,18 @@
 //! The kept photographs: each camera file as it came, a small cropped preview, and for a
 //! referral the preview with its evidence marked.
 
-use std::io::{self, Write};
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fovea_common::files::{create_private_folder, forget_cached, private_file, write_durably};
 
 use super::Digest;
+use super::seal::{ENDING, Seal, sealed_name};
 
+pub(super) const FOLDER: &str = "photographs";
 /// Apart from the photographs, so that no backup takes them.
 const SIGNATURES: &str = "vessels";
 const PREVIEW: &str = "preview.jpg";
@@ -33,12 +38,17 @@ impl From<Digest> for Picture {
 
 /// The photographs in a data folder, named by content so that no name tells whose they are.
 #[derive(Clone, Debug)]
-pub struct Photographs(PathBuf);
+pub struct Photographs(PathBuf, Option<Arc<Seal>>);
 
 /// A photograph's path within the data folder.
 pub(super) fn name(content: Digest, extension: &str) -> PathBuf {
     let hash = content.to_string();
-    format!("photographs/{}/{hash}.{extension}", &hash[..2]).into()
+    format!("{FOLDER}/{}/{hash}.{extension}", &hash[..2]).into()
+}
+
+/// The content of the camera's file that a kept file is, or was made from.
+pub(super) fn content_of(path: &Path) -> Option<Digest> {
+    Digest::parse(path.file_prefix()?.to_str()?)
 }
 
 /// The paths of the pictures that may have been made from a camera's file.
@@ -54,7 +64,20 @@ pub(super) fn signature_name(content: Digest) -> PathBuf {
 impl Photographs {
     /// The photographs in this data folder.
     pub fn within(folder: &Path) -> Self {
-        Self(folder.to_owned())
+        Self(folder.to_owned(), None)
+    }
+
+    /// Those in a backup, which may be sealed.
+    pub(super) fn sealed(folder: &Path, seal: Option<Seal>) -> Self {
+        Self(folder.to_owned(), seal.map(Arc::new))
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub(super) fn is_sealed(&self) -> bool {
+        self.1.is_some()
     }
 
     /// Keeps a camera's file. It is on disk when this returns.
@@ -113,27 +136,52 @@ impl Photographs {
 
     /// Each camera file that is kept, with the content that its name gives.
     pub fn originals(&self) -> impl Iterator<Item = (Digest, PathBuf)> + use<> {
-        let files = walkdir::WalkDir::new(self.0.join("photographs")).into_iter();
-        files.flatten().filter_map(|file| {
-            let content = Digest::parse(file.path().file_stem()?.to_str()?)?;
-            Some((content, file.into_path()))
-        })
+        (self.paths()).filter_map(|path| Some((Digest::parse(path.file_stem()?.to_str()?)?, path)))
     }
 
-    /// Whether a file is there, by its path within the data folder.
+    /// The name of each file, as it is when it is not sealed.
+    #[doc(hidden)]
+    pub fn names(&self) -> HashSet<OsString> {
+        let name = |path: PathBuf| Some(self.plain_name(&path)?.file_name()?.to_owned());
+        self.paths().filter_map(name).collect()
+    }
+
+    /// `None` for a file that is sealed where the rest are not, or the other way round.
+    pub(super) fn plain_name(&self, path: &Path) -> Option<PathBuf> {
+        match (self.is_sealed(), path.extension() == Some(ENDING.as_ref())) {
+            (true, true) => Some(path.with_extension("")),
+            (false, false) => Some(path.into()),
+            _ => None,
+        }
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let files = walkdir::WalkDir::new(self.0.join(FOLDER)).into_iter();
+        files.flatten().map(|file| file.into_path())
+    }
+
+    /// Whether a file is there, sealed or not, by its path within the data folder.
     pub(super) fn has(&self, name: &Path) -> bool {
-        self.0.join(name).exists()
+        self.0.join(name).exists() || sealed_name(&self.0.join(name)).exists()
     }
 
     /// Whether the drive itself, and not only the memory in front of it, has these bytes in a file.
     pub(super) fn holds(&self, name: &Path, bytes: &[u8]) -> bool {
-        let path = self.0.join(name);
-        forget_cached(&path).is_ok() && std::fs::read(path).is_ok_and(|copy| copy == bytes)
+        forget_cached(&self.path(name)).is_ok()
+            && (self.read(name)).is_ok_and(|copy| copy.as_deref() == Some(bytes))
     }
 
     /// Reads a file by its path within the data folder; `None` if it is not there.
     pub(super) fn read(&self, name: &Path) -> io::Result<Option<Vec<u8>>> {
-        match std::fs::read(self.0.join(name)) {
+        let read = || {
+            let Some(seal) = &self.1 else {
+                return std::fs::read(self.path(name));
+            };
+            let mut bytes = Vec::new();
+            seal.open(&self.path(name))?.read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        match read() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             read => read.map(Some),
         }
@@ -141,17 +189,33 @@ impl Photographs {
 
     /// Writes a file without waiting for the drive, which the caller must then flush.
     pub(super) fn write_unflushed(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
-        let path = self.place(name)?;
-        private_file().truncate(true).open(path)?.write_all(bytes)
+        self.fill(
+            private_file().truncate(true).open(self.place(name)?)?,
+            bytes,
+        )
     }
 
-    fn write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
-        write_durably(&self.place(name)?, |file| file.write_all(bytes))
+    pub(super) fn write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        write_durably(&self.place(name)?, |file| self.fill(file, bytes))
+    }
+
+    fn fill(&self, mut file: impl Write, bytes: &[u8]) -> io::Result<()> {
+        match &self.1 {
+            Some(seal) => seal.wrap(file, |file| file.write_all(bytes)),
+            None => file.write_all(bytes),
+        }
+    }
+
+    fn path(&self, name: &Path) -> PathBuf {
+        match self.1 {
+            Some(_) => sealed_name(&self.0.join(name)),
+            None => self.0.join(name),
+        }
     }
 
     /// A file's whole path, in a folder that exists.
     fn place(&self, name: &Path) -> io::Result<PathBuf> {
-        let path = self.0.join(name);
+        let path = self.path(name);
         create_private_folder(path.parent().unwrap_or(&self.0))?;
         Ok(path)
     }

@@ -1,14 +1,18 @@
 //! Deleting the photographs that a backup holds, and saying where they are afterwards.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
 use fovea_common::files::{flush_drive, remove};
 
-use super::backup::{Kept, is_same_file, kept_in};
+use super::backup::is_same_file;
 use super::error::Result;
+use super::kept::{Kept, kept_in};
 use super::photographs::{preview_names, signature_name};
-use super::{DayFilter, Outcome, Photographs, Store, Tally, journal};
+use super::seal::Seal;
+use super::sealed_backup::captures_in;
+use super::{DayFilter, Outcome, Photographs, Source, Store, Tally, journal};
 
 /// Captures whose purging is noted in one write, since each write waits for the card.
 const PURGED_AT_ONCE: usize = 100;
@@ -38,16 +42,25 @@ impl fmt::Display for OtherBackup {
 impl Store {
     /// Deletes the photographs of closed days that `backup`'s drive is seen to hold, byte for byte.
     pub fn purge(&self, backup: &Path) -> Result<Tally> {
-        let backup = Self::open_backup(backup, &self.folder)?;
+        let seal = Seal::of_station(&self.folder)?.filter(|_| Source::is_sealed(backup));
+        let captures = match &seal {
+            Some(seal) => captures_in(backup, seal)?,
+            None => {
+                let records = Self::open_backup(backup, &self.folder)?;
+                let ids = records.all("SELECT id FROM captures", [], |row| row.get(0))?;
+                HashSet::from_iter(ids)
+            }
+        };
+        let there = Photographs::sealed(backup, seal);
         // What a backup that was cut short wrote may be only in memory.
-        flush_drive(&backup.folder)?;
-        let place = backup.folder.canonicalize()?.display().to_string();
+        flush_drive(backup)?;
+        let place = backup.canonicalize()?.display().to_string();
         let mut tally = Tally::default();
         let closed = "NOT purged AND day < (SELECT max(number) FROM days)";
         for batch in kept_in(&self.db, closed)?.chunks(PURGED_AT_ONCE) {
             let mut purged = Vec::new();
             for kept in batch {
-                let is_purged = self.remove_if_in(&backup, kept)?;
+                let is_purged = captures.contains(&kept.id) && self.remove_if_in(&there, kept)?;
                 purged.extend(is_purged.then_some(kept.number));
                 tally.add(is_purged);
             }
@@ -91,19 +104,19 @@ impl Store {
     }
 
     /// A file that is already gone counts as removed, so a purge that was cut short can be finished.
-    fn remove_if_in(&self, backup: &Self, kept: &Kept) -> Result<bool> {
-        let (here, there) = (self.photographs(), backup.photographs());
+    fn remove_if_in(&self, there: &Photographs, kept: &Kept) -> Result<bool> {
+        let here = self.photographs();
         let mut files = vec![kept.original.clone()];
         if !self.needs_preview(kept.number)? {
             files.extend(preview_names(kept.content));
         }
-        let mut is_backed_up = backup.has_record(&kept.id)? && there.has(&kept.original);
+        let mut is_backed_up = there.has(&kept.original);
         for file in &files {
             is_backed_up &= here
                 .read(file)?
                 .is_none_or(|bytes| there.holds(file, &bytes));
             // A link to our own file is no copy.
-            is_backed_up &= !is_same_file(&self.folder.join(file), &backup.folder.join(file));
+            is_backed_up &= !is_same_file(&self.folder.join(file), &there.folder().join(file));
         }
         if is_backed_up {
             // A power cut may have kept the day's close from deleting it.

@@ -1,10 +1,9 @@
 //! Makes a new database from the journal and from what can still be read of the old one.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use fovea_common::files::create_private_folder;
-use fovea_common::files::remove;
+use fovea_common::files::{create_private_folder, flush_folder, remove};
 use rusqlite::Connection;
 
 use super::Store;
@@ -68,7 +67,7 @@ impl Store {
 
         let aside = set_aside(folder)?;
         fs::rename(folder.join(DRAFT), folder.join(DATABASE))?;
-        File::open(folder)?.sync_all()?;
+        flush_folder(folder)?;
         log::warn!("the damaged files are kept in {}", aside.display());
         let store = Self::open_as_it_is(folder)?;
         store.clear_suspicion()?;

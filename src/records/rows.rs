@@ -41,13 +41,7 @@ impl Row {
         while let Some(row) = rows.next()? {
             let mut values = Map::new();
             for (index, column) in columns.iter().enumerate() {
-                let value = match row.get_ref(index)? {
-                    ValueRef::Integer(number) => json!(number),
-                    ValueRef::Text(text) => json!(String::from_utf8_lossy(text)),
-                    ValueRef::Blob(bytes) => json!([BASE64_STANDARD.encode(bytes)]),
-                    _ => Value::Null,
-                };
-                values.insert(column.clone(), value);
+                values.insert(column.clone(), to_json(row.get_ref(index)?));
             }
             if values.get("purged") == Some(&json!(0)) {
                 values.retain(|column, _| !PURGE_COLUMNS.contains(&column.as_str()));
@@ -60,11 +54,10 @@ impl Row {
     /// Adds it, or brings the row with its number up to date.
     pub(super) fn put(&self, db: &Connection) -> rusqlite::Result<()> {
         let Self(table, values) = self;
-        let quoted = |name: &String| format!("\"{}\"", name.replace('"', ""));
         let list = |item: &dyn Fn(String) -> String| {
             values
                 .keys()
-                .map(quoted)
+                .map(|name| quoted(name))
                 .map(item)
                 .collect::<Vec<_>>()
                 .join(", ")
@@ -76,16 +69,8 @@ impl Row {
             list(&|_| "?".into()),
             list(&|column| format!("{column} = excluded.{column}")),
         );
-        let values = values.values().map(|value| match value {
-            Value::String(text) => Sql::Text(text.clone()),
-            Value::Array(_) => value[0]
-                .as_str()
-                .and_then(|text| BASE64_STANDARD.decode(text).ok())
-                .into(),
-            _ => value.as_i64().into(),
-        });
         db.prepare_cached(&sql)?
-            .execute(params_from_iter(values))
+            .execute(params_from_iter(values.values().cloned().map(from_json)))
             .map(drop)
     }
 
@@ -111,5 +96,29 @@ impl Row {
         self.1
             .retain(|column, _| !PURGE_COLUMNS.contains(&column.as_str()));
         Digest::of(Value::Object(self.1).to_string().as_bytes())
+    }
+}
+
+pub(super) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', ""))
+}
+
+pub(super) fn to_json(value: ValueRef) -> Value {
+    match value {
+        ValueRef::Integer(number) => json!(number),
+        ValueRef::Text(text) => json!(String::from_utf8_lossy(text)),
+        ValueRef::Blob(bytes) => json!([BASE64_STANDARD.encode(bytes)]),
+        _ => Value::Null,
+    }
+}
+
+pub(super) fn from_json(value: Value) -> Sql {
+    match value {
+        Value::String(text) => Sql::Text(text),
+        Value::Array(_) => value[0]
+            .as_str()
+            .and_then(|text| BASE64_STANDARD.decode(text).ok())
+            .into(),
+        _ => value.as_i64().into(),
     }
 }

@@ -15,8 +15,11 @@ use super::journal::Journal;
 use super::{Photographs, StoreError};
 
 /// Each takes the schema from the version that is its index to the next.
-const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+pub(super) const MIGRATIONS: [&str; 2] =
+    [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 pub(super) const DATABASE: &str = "records.db";
+/// What stands for it in a sealed backup.
+pub(super) const SEALED_RECORDS: &str = "records.jsonl.age";
 
 /// What the station was called and ran when it made a record.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -60,11 +63,17 @@ impl Store {
         if !path.try_exists()? || path.metadata()?.len() == 0 {
             return Err(StoreError::Missing(folder.into()));
         }
-        let store = Self::connect(folder, DATABASE)?;
+        let store = Self::connect(folder, &path)?;
         match version_of(&store.db)? {
             0 => Err(StoreError::Missing(folder.into())),
             _ => store.migrated(),
         }
+    }
+
+    /// Opens a [copy](super::Source::copy_records) whose photographs are in the folder `home`.
+    #[doc(hidden)]
+    pub fn open_copy(file: &Path, home: &Path) -> Result<Self> {
+        Self::connect(home, file)?.migrated()
     }
 
     pub(super) fn make(folder: &Path, name: &str) -> Result<Self> {
@@ -72,13 +81,13 @@ impl Store {
         // SQLite gives its other files the mode of this one. It must not be opened once it
         // exists: closing any handle to it would drop this process's locks on it.
         if !path.exists() {
-            private_file().open(path)?;
+            private_file().open(&path)?;
         }
-        Self::connect(folder, name)?.migrated()
+        Self::connect(folder, &path)?.migrated()
     }
 
-    fn connect(folder: &Path, name: &str) -> Result<Self> {
-        let db = Connection::open_with_flags(folder.join(name), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    fn connect(folder: &Path, file: &Path) -> Result<Self> {
+        let db = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.busy_timeout(Duration::from_secs(10))?;
         // The log and its index are kept, since a full card would have no room to make them again.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -141,6 +150,14 @@ impl Store {
         Ok(format!("fovea-{:.8}", self.id()?))
     }
 
+    /// What the station was called when it last opened a visit.
+    pub fn name(&self) -> Result<String> {
+        let sql = "SELECT station FROM setups
+            WHERE number = (SELECT setup FROM visits ORDER BY number DESC LIMIT 1)";
+        let name = self.db.query_one(sql, [], |row| row.get(0)).optional()?;
+        name.map_or_else(|| self.short_name(), Ok)
+    }
+
     /// The Unix milliseconds at which a boot began, if the worker has set the time during it.
     #[doc(hidden)]
     pub fn boot_time(&self, boot: &str) -> Result<Option<i64>> {
@@ -169,6 +186,17 @@ pub(super) fn new_id() -> String {
     Uuid::new_v4().to_string()
 }
 
-fn version_of(db: &Connection) -> rusqlite::Result<u32> {
+/// Removes a database with its logs.
+pub(super) fn remove_database(path: &Path) -> std::io::Result<()> {
+    ["", "-wal", "-shm", "-journal"]
+        .iter()
+        .try_for_each(|ending| {
+            let mut name = path.as_os_str().to_owned();
+            name.push(ending);
+            fovea_common::files::remove(name.as_ref())
+        })
+}
+
+pub(super) fn version_of(db: &Connection) -> rusqlite::Result<u32> {
     db.pragma_query_value(None, "user_version", |row| row.get(0))
 }

@@ -14,9 +14,9 @@ use fovea::vessels::{Gallery, Signature};
 use fovea::{Opinion, Screener};
 use image::ImageFormat;
 
-use super::choice::one_of;
 use super::engine::Engine;
 use super::files;
+use fovea_common::cli::one_of;
 
 const ORIENTATIONS: [(Orientation, &str); 3] = [
     (
@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "PNG")]
     draw: Option<PathBuf>,
     /// How the camera shows the retina [default: as the eyes named in its files show]
-    #[arg(long, value_name = "WAY", value_parser = one_of(&ORIENTATIONS))]
+    #[arg(long, value_name = "WAY", value_parser = one_of(ORIENTATIONS))]
     orientation: Option<Orientation>,
     #[command(flatten)]
     engine: Engine,

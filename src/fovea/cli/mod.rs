@@ -3,7 +3,6 @@
 mod bench;
 mod camera;
 mod camp;
-mod choice;
 mod engine;
 mod files;
 mod screen;
@@ -11,7 +10,6 @@ mod screen;
 use std::process::ExitCode;
 
 use clap::Parser;
-use log::LevelFilter;
 
 /// Screens fundus photographs for blinding eye disease, offline.
 ///
@@ -37,16 +35,7 @@ enum Command {
 
 pub fn run() -> anyhow::Result<ExitCode> {
     let cli = Cli::parse();
-    let level = if cli.verbose {
-        LevelFilter::Debug
-    } else {
-        LevelFilter::Info
-    };
-    let format = simplelog::ConfigBuilder::new()
-        .set_time_level(LevelFilter::Off)
-        .add_filter_allow_str("fovea")
-        .build();
-    simplelog::WriteLogger::init(level, format, std::io::stderr())?;
+    fovea_common::cli::start_log(cli.verbose)?;
     match cli.command {
         Command::Screen(args) => screen::run(&args),
         Command::Camera(args) => camera::run(&args),

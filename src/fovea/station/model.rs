@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use fovea_common::files::{create_private_folder, write_durably};
+use fovea_records::seal::{Enrolment, Signed};
 use fovea_screening::capture::read_file;
 use fovea_screening::model::{Pack, PackError};
 
@@ -49,6 +50,18 @@ impl Config {
         self.check_user()?;
         // Read once, so that what is installed is what was tried even if the stick is failing.
         let bytes = read_file(file).with_context(|| file.display().to_string())?;
+        if let Some(office) = Enrolment::of_station(&self.data)? {
+            let path = Signed::file_beside(file);
+            let signature = fs::read_to_string(&path).with_context(|| {
+                format!(
+                    "this station installs only packs that its office has signed, \
+                     and needs the signature {}",
+                    path.display()
+                )
+            })?;
+            (office.check(Signed::Pack, &bytes, &signature))
+                .with_context(|| file.display().to_string())?;
+        }
         let pack = Pack::from_bytes(&file.display().to_string(), bytes.clone().into())?;
         check_is_for_patients(&pack)?;
         self_test::run(&pack).with_context(|| format!("{} failed its self-test", pack.id()))?;

@@ -254,7 +254,7 @@ impl<'a> Runtime<'a> {
                 Effect::UseStick(task) => {
                     let (config, outbox) = (self.config.clone(), self.outbox.clone());
                     thread::spawn(move || {
-                        let (result, warning) = stick::carry_out(task, &config);
+                        let (result, warning, _) = stick::carry_out(task, &config);
                         _ = outbox.send(Message::Event(Event::Stick(task, result, warning)))
                     });
                 }

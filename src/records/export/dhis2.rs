@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::summary::NAMES;
-use super::{Export, Result};
+use super::{CombinedExport, Result};
 
 const UID_ALPHABET: &[u8; 62] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
@@ -60,11 +60,11 @@ impl Dhis2 {
     }
 }
 
-pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
     let names = export.dhis2;
     let mut separator = "";
     write!(out, "{{\"events\":[")?;
-    export.store.each_visit(export.days, |record| -> Result {
+    export.records.each_visit(export.days, |_, record| -> Result {
         // A null removes the value that an earlier export sent.
         let values = NAMES.into_iter().zip(record.summary()).filter_map(|(name, value)| {
             Some(json!({ "dataElement": names.data_element(name)?, "value": Some(value).filter(|value| !value.is_empty()) }))

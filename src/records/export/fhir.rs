@@ -7,26 +7,28 @@ use fovea_screening::Eye;
 use fovea_screening::triage::Finding;
 use serde_json::{Value, json};
 
-use super::{DISCLAIMER, Export, Person, Result};
+use super::{CombinedExport, DISCLAIMER, Person, Result};
 use crate::{Outcome, VisitRecord};
 
 const INTERPRETATION: &str = "http://terminology.hl7.org/CodeSystem/v3-ObservationInterpretation";
 
-pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
     // FHIR forbids an empty list.
     let (mut before, mut after) = (",\"entry\":[", "");
     write!(
         out,
         "{{\"resourceType\":\"Bundle\",\"type\":\"transaction\""
     )?;
-    export.store.each_visit(export.days, |record| -> Result {
-        for mut entry in Resources(&record).entries(export.roster.find(&record.visit))? {
-            prune(&mut entry);
-            write!(out, "{before}\n{entry}")?;
-            (before, after) = (",", "\n]");
-        }
-        Ok(())
-    })?;
+    export
+        .records
+        .each_visit(export.days, |_, record| -> Result {
+            for mut entry in Resources(&record).entries(export.roster.find(&record.visit))? {
+                prune(&mut entry);
+                write!(out, "{before}\n{entry}")?;
+                (before, after) = (",", "\n]");
+            }
+            Ok(())
+        })?;
     writeln!(out, "{after}}}")?;
     export.warn_of_unassigned()
 }

@@ -9,8 +9,8 @@ use fovea_common::word;
 use fovea_screening::triage::Urgency;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{DISCLAIMER, Export, Person, Result, Wording, notes};
-use crate::{CaptureRecord, Counts, Grounds, Outcome, Stamp, VisitRecord};
+use super::{CombinedExport, DISCLAIMER, Person, Result, Wording, notes};
+use crate::{CaptureRecord, Counts, Grounds, Outcome, Stamp, Store, VisitRecord};
 
 /// Where a visit comes in the report.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -21,10 +21,11 @@ enum List {
     Clear,
 }
 
-pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
+    let stores = export.records.stores();
     let (mut order, mut counts) = (Vec::new(), Counts::default());
     let (mut scope, mut dates) = (BTreeSet::new(), BTreeSet::new());
-    export.store.each_visit(export.days, |record| {
+    export.records.each_visit(export.days, |part, record| {
         let outcome = record.visit.outcome();
         let list = match outcome {
             Outcome::Refer(..) => List::Refer,
@@ -34,25 +35,27 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         };
         let (urgency, grounds) = outcome.referral();
         if !record.visit.is_blank() {
-            order.push((list, Reverse(urgency), grounds, record.visit.number));
+            order.push((list, Reverse(urgency), grounds, (part, record.visit.number)));
             counts.add(&record.visit);
-            scope.insert((record.day, place(&record)));
+            scope.insert((part, record.day, place(&record)));
             dates.extend(record.stamp.date().map(String::from));
         }
         Result::Ok(())
     })?;
     order.sort();
     let mut nameless = Vec::new();
-    export.store.each_capture(export.days, true, |capture| {
-        nameless.extend(
-            capture
-                .photo
-                .answer
-                .referral()
-                .map(|urgency| (Reverse(urgency), capture.photo.number)),
-        );
-        Result::Ok(())
-    })?;
+    export
+        .records
+        .each_capture(export.days, true, |part, capture| {
+            nameless.extend(
+                capture
+                    .photo
+                    .answer
+                    .referral()
+                    .map(|urgency| (Reverse(urgency), (part, capture.photo.number))),
+            );
+            Result::Ok(())
+        })?;
     nameless.sort();
 
     // The page is too large to build in memory, so the tags around its long parts are written by hand.
@@ -94,10 +97,10 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
                 "<h2>{title}</h2><table id=\"{id}\">{}<tbody>",
                 columns.0
             )?;
-            for (_, is_visit, number) in rows {
+            for (_, is_visit, (part, number)) in rows {
                 let row = match is_visit {
-                    true => row(export, &export.store.visit(number)?),
-                    false => nameless_row(export, &export.store.capture(number)?)?,
+                    true => row(export, part, &stores[part].visit(number)?),
+                    false => nameless_row(export, stores[part], &stores[part].capture(number)?)?,
                 };
                 writeln!(out, "{}", row.0)?;
             }
@@ -108,22 +111,24 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
         "<h2>Photographs with no patient</h2><div id=\"unassigned\" class=\"photographs\">",
         "",
     );
-    export.store.each_capture(export.days, true, |capture| {
-        after = "</div>";
-        Result::Ok(writeln!(
-            out,
-            "{}{}",
-            std::mem::take(&mut before),
-            figure(export, &capture).0
-        )?)
-    })?;
+    export
+        .records
+        .each_capture(export.days, true, |part, capture| {
+            after = "</div>";
+            Result::Ok(writeln!(
+                out,
+                "{}{}",
+                std::mem::take(&mut before),
+                figure(stores[part], &capture).0
+            )?)
+        })?;
     write!(
         out,
         "{after}{}",
         html! { @if !order.is_empty() { h2 #slips { "Slips, one to a printed page" } } }.0
     )?;
-    for (.., visit) in order {
-        writeln!(out, "{}", slip(export, &export.store.visit(visit)?).0)?;
+    for (.., (part, visit)) in order {
+        writeln!(out, "{}", slip(export, part, &stores[part].visit(visit)?).0)?;
     }
     Ok(writeln!(out, "</body></html>")?)
 }
@@ -131,14 +136,14 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
 fn heading(
     counts: Counts,
     nameless: usize,
-    scope: &BTreeSet<(u32, String)>,
+    scope: &BTreeSet<(usize, u32, String)>,
     dates: &BTreeSet<String>,
 ) -> Markup {
     html! {
         h1 { "Eye screening report" }
-        @if let Some(((first, place), (last, _))) = scope.first().zip(scope.last()) {
+        @if let Some(((part, first, place), (last_part, last, _))) = scope.first().zip(scope.last()) {
             p {
-                @if first == last { "Day " (first) ": " (place) } @else { "Days " (first) " to " (last) }
+                @if part != last_part { "Several stations" } @else if first == last { "Day " (first) ": " (place) } @else { "Days " (first) " to " (last) }
                 @if let Some((first, last)) = dates.first().zip(dates.last()) {
                     ", " (first) @if first != last { " to " (last) }
                 }
@@ -170,7 +175,7 @@ fn time(stamp: &Stamp) -> String {
     }
 }
 
-fn contact(export: &Export, record: &VisitRecord) -> Markup {
+fn contact(export: &CombinedExport, record: &VisitRecord) -> Markup {
     html! {
         @if let Some(Person { name, phone, village }) = export.roster.find(&record.visit) {
             @for detail in [name, phone, village].into_iter().filter(|detail| !detail.is_empty()) { bdi { (detail) } br; }
@@ -181,7 +186,7 @@ fn contact(export: &Export, record: &VisitRecord) -> Markup {
 }
 
 /// The result in the words that the display gave it.
-fn result(export: &Export, outcome: Outcome) -> Markup {
+fn result(export: &CombinedExport, outcome: Outcome) -> Markup {
     let Wording {
         urgent,
         refer,
@@ -197,10 +202,18 @@ fn result(export: &Export, outcome: Outcome) -> Markup {
     html! { span.result.(outcome.word()) dir="auto" { (words) } }
 }
 
-fn row(export: &Export, record: &VisitRecord) -> Markup {
+/// Each station numbers its visits from 1.
+fn anchor(part: usize, record: &VisitRecord) -> String {
+    match part {
+        0 => format!("visit-{}", record.visit.number),
+        _ => format!("visit-{part}-{}", record.visit.number),
+    }
+}
+
+fn row(export: &CombinedExport, part: usize, record: &VisitRecord) -> Markup {
     html! {
         tr {
-            td { a href={ "#visit-" (record.visit.number) } { bdi { (record.visit.label()) } } br; small { (record.visit.code()) } }
+            td { a href={ "#" (anchor(part, record)) } { bdi { (record.visit.label()) } } br; small { (record.visit.code()) } }
             td { (result(export, record.visit.outcome())) }
             td { (contact(export, record)) }
             td { (record.reason()) }
@@ -209,9 +222,9 @@ fn row(export: &Export, record: &VisitRecord) -> Markup {
 }
 
 /// A referred photograph that nobody has claimed, with those whose it may be.
-fn nameless_row(export: &Export, capture: &CaptureRecord) -> Result<Markup> {
+fn nameless_row(export: &CombinedExport, store: &Store, capture: &CaptureRecord) -> Result<Markup> {
     let urgency = capture.photo.answer.referral().unwrap_or(Urgency::Routine);
-    let candidates = export.store.visits_held_by(capture)?;
+    let candidates = store.visits_held_by(capture)?;
     Ok(html! {
         tr {
             td { a href="#unassigned" { "Patient not known" } br; small { "Photograph " (capture.photo.number) ", " (time(&capture.stamp)) } }
@@ -222,10 +235,10 @@ fn nameless_row(export: &Export, capture: &CaptureRecord) -> Result<Markup> {
     })
 }
 
-fn slip(export: &Export, record: &VisitRecord) -> Markup {
+fn slip(export: &CombinedExport, part: usize, record: &VisitRecord) -> Markup {
     let outcome = record.visit.outcome();
     html! {
-        section.slip id={ "visit-" (record.visit.number) } {
+        section.slip id=(anchor(part, record)) {
             h3 { "Patient " bdi { (record.visit.label()) } }
             p { "Code " (record.visit.code()) }
             p { (contact(export, record)) }
@@ -237,7 +250,7 @@ fn slip(export: &Export, record: &VisitRecord) -> Markup {
                 Outcome::Incomplete => "The screening was not finished. Please come back.",
             } } }
             p { (record.reason()) "." }
-            div.photographs { @for capture in &record.captures { (figure(export, capture)) } }
+            div.photographs { @for capture in &record.captures { (figure(export.records.stores()[part], capture)) } }
             p { small {
                 (time(&record.stamp)) ", " (place(record)) ". Model " (record.model()) ". Record " (record.id) "."
                 @if record.is_corrected() { " Completed or corrected at the station." }
@@ -247,12 +260,12 @@ fn slip(export: &Export, record: &VisitRecord) -> Markup {
     }
 }
 
-fn figure(export: &Export, capture: &CaptureRecord) -> Markup {
+fn figure(store: &Store, capture: &CaptureRecord) -> Markup {
     let photo = &capture.photo;
     let eye = photo
         .eye
         .map_or("eye not known".into(), |eye| format!("{} eye", word(eye)));
-    let photographs = export.store.photographs();
+    let photographs = store.photographs();
     let marked = photo
         .answer
         .referral()

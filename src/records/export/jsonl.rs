@@ -4,12 +4,12 @@ use std::io::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::{Export, Result};
+use super::{CombinedExport, Result};
 
-pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
     export
-        .store
-        .each_capture(export.days, false, |capture| -> Result {
+        .records
+        .each_capture(export.days, false, |part, capture| -> Result {
             // Not read back as a `Screening`, so that a record outlives changes to that type.
             let mut line: Map<String, Value> = serde_json::from_str(&capture.result)?;
             let thresholds: Value = serde_json::from_str(&capture.setup.thresholds)?;
@@ -34,7 +34,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
                 "thresholds": thresholds,
                 "photograph": capture.original,
                 "purged": capture.is_purged,
-                "corrections": export.store.corrections_to(capture.photo.number)?,
+                "corrections": export.records.stores()[part].corrections_to(capture.photo.number)?,
                 "person": person,
             });
             let corrected = [
@@ -47,7 +47,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
             line.extend(corrected.map(|(name, value)| (name.to_owned(), value)));
             Ok(writeln!(out, "{}", Value::Object(line))?)
         })?;
-    for skip in export.store.skips(export.days)? {
+    for skip in export.records.skips(export.days)? {
         let mut line: Value = serde_json::from_str(&skip.result)?;
         line["record"] = json!({
             "id": skip.id,

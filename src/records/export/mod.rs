@@ -14,7 +14,7 @@ use std::io::{self, Write};
 pub use dhis2::Dhis2;
 pub use roster::{Person, Roster};
 
-use crate::{DayFilter, Store, StoreError};
+use crate::{Combined, DayFilter, Store, StoreError};
 
 const DISCLAIMER: &str =
     "Fovea is a screening aid, not a certified medical device. A result is not a diagnosis.";
@@ -38,6 +38,17 @@ pub enum Format {
 impl Format {
     /// Every format.
     pub const ALL: [Self; 5] = [Self::Csv, Self::Jsonl, Self::Html, Self::Fhir, Self::Dhis2];
+
+    /// What it holds, for a command's help.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Csv => "A row for each patient, for a spreadsheet",
+            Self::Jsonl => "A JSON object for each photograph",
+            Self::Html => "A report with the referral list, photographs and slips",
+            Self::Fhir => "A FHIR R4 transaction bundle",
+            Self::Dhis2 => "DHIS2 tracker events",
+        }
+    }
 
     /// The file's name on a USB stick.
     pub fn file_name(self) -> &'static str {
@@ -131,19 +142,48 @@ pub struct Export<'a> {
 impl Export<'_> {
     /// Writes the records as they are at this moment. The same records give the same bytes.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> Result {
-        self.store.snapshot(|| match format {
+        self.store.snapshot(|| {
+            let export = CombinedExport {
+                records: &Combined::of(vec![self.store])?,
+                days: self.days,
+                roster: self.roster,
+                dhis2: self.dhis2,
+                wording: self.wording,
+                has_findings: false,
+            };
+            export.write(format, out)
+        })
+    }
+}
+
+/// An [`Export`] of any number of stations, none of which is running.
+#[doc(hidden)]
+pub struct CombinedExport<'a> {
+    pub records: &'a Combined<'a>,
+    pub days: DayFilter,
+    pub roster: &'a Roster,
+    pub dhis2: &'a Dhis2,
+    pub wording: Wording<'a>,
+    /// Whether the CSV has a column for each finding of each eye.
+    pub has_findings: bool,
+}
+
+impl CombinedExport<'_> {
+    /// Writes the records.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> Result {
+        match format {
             Format::Csv => table::write(self, out),
             Format::Jsonl => jsonl::write(self, out),
             Format::Html => html::write(self, out),
             Format::Fhir => fhir::write(self, out),
             Format::Dhis2 => dhis2::write(self, out),
-        })
+        }
     }
 
     /// For the formats that have no place for a photograph without a patient.
     fn warn_of_unassigned(&self) -> Result {
         let mut count = 0;
-        self.store.each_capture(self.days, true, |_| {
+        self.records.each_capture(self.days, true, |_, _| {
             count += 1;
             Result::Ok(())
         })?;

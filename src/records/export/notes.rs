@@ -5,14 +5,27 @@ use std::collections::BTreeMap;
 use fovea_screening::camera::{Orientation, Profile};
 use maud::{Markup, html};
 
-use super::{Export, Result};
+use super::{CombinedExport, Result};
+use crate::{DayFilter, Store};
 
-pub(super) fn of(export: &Export) -> Result<Markup> {
-    let Export { store, days, .. } = *export;
+pub(super) fn of(export: &CombinedExport) -> Result<Markup> {
     let mut skipped = BTreeMap::<_, usize>::new();
-    for skip in store.skips(days)? {
+    for skip in export.records.skips(export.days)? {
         *skipped.entry(skip.reason).or_default() += 1;
     }
+    let stores = export.records.stores();
+    Ok(html! {
+        @for store in stores {
+            @let notes = of_station(store, export.days)?;
+            @if stores.len() > 1 && !notes.0.is_empty() { p { b { bdi { (store.name()?) } } } }
+            (notes)
+        }
+        @for fault in export.roster.faults() { p.note { "Left out of " (fault) "." } }
+        @for (reason, count) in skipped { p.note { "Pictures not used (" (reason) "): " (count) "." } }
+    })
+}
+
+fn of_station(store: &Store, days: DayFilter) -> Result<Markup> {
     Ok(html! {
         @for (day, cause) in store.damage(days)? {
             p.note { "On day " (day) " the records were found damaged and were rebuilt: " (cause) "." }
@@ -26,9 +39,7 @@ pub(super) fn of(export: &Export) -> Result<Markup> {
                 }
             }
         }
-        @for fault in export.roster.faults() { p.note { "Left out of " (fault) "." } }
         @for elsewhere in store.only_elsewhere(days, store.folder())? { p.note { "There are " (elsewhere) "." } }
-        @for (reason, count) in skipped { p.note { "Pictures not used (" (reason) "): " (count) "." } }
     })
 }
 

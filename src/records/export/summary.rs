@@ -85,7 +85,7 @@ impl VisitRecord {
     }
 
     /// The patient's result in plain words, eye by eye.
-    pub(super) fn reason(&self) -> String {
+    pub fn reason(&self) -> String {
         let eyes = [(Eye::Right, "Right"), (Eye::Left, "Left")]
             .map(|(eye, side)| format!("{side} eye: {}", self.eye_reason(eye)));
         let of_either_eye = self.prediction(None);

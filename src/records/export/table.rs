@@ -2,75 +2,85 @@
 
 use std::io::{self, Write};
 
+use fovea_common::spreadsheet::{BYTE_ORDER_MARK, as_text};
 use fovea_common::word;
+use fovea_screening::Eye;
+use fovea_screening::triage::{Finding, Findings};
 
 use super::summary::NAMES;
-use super::{Export, Person, Result};
-use crate::{CaptureRecord, Setup, SkipRecord, Stamp};
+use super::{CombinedExport, Result};
+use crate::{CaptureRecord, Setup, SkipRecord, Stamp, VisitRecord};
 
-/// Without it, Excel reads UTF-8 as the computer's old code page.
-const BYTE_ORDER_MARK: &str = "\u{feff}";
-/// The full-width forms start formulas too in some locales.
-const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+const EYES: [Eye; 2] = [Eye::Right, Eye::Left];
 
-pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
+pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
     out.write_all(BYTE_ORDER_MARK.as_bytes())?;
     let mut table = csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)
         .from_writer(out);
-    let mut row =
-        |id: &str, summary: [String; NAMES.len()], person: [&str; 3], code: &str| -> Result {
-            let cells = summary
-                .iter()
-                .map(String::as_str)
-                .chain(person)
-                .chain([code])
-                .map(as_text);
-            table
-                .write_record([id.to_owned()].into_iter().chain(cells))
-                .map_err(|error| match error.into_kind() {
-                    csv::ErrorKind::Io(error) => error.into(),
-                    other => io::Error::other(format!("{other:?}")).into(),
-                })
-        };
-    row(
-        "id",
-        NAMES.map(String::from),
-        ["name", "phone", "village"],
-        "code",
-    )?;
-    export.store.each_visit(export.days, |record| {
-        let person = export.roster.find(&record.visit).map(
-            |Person {
-                 name,
-                 phone,
-                 village,
-             }| [name, phone, village].map(String::as_str),
-        );
-        row(
-            &record.id,
-            record.summary(),
-            person.unwrap_or_default(),
-            &record.visit.code().to_string(),
-        )
+    let findings = (EYES.into_iter().filter(|_| export.has_findings))
+        .flat_map(|eye| Finding::ALL.map(|finding| format!("{}_{}", word(eye), finding.name())));
+    let headings = NAMES
+        .into_iter()
+        .chain(["name", "phone", "village", "code"]);
+    let headings = Vec::from_iter(headings.map(String::from).chain(findings));
+    let width = headings.len();
+    let mut row = |id: &str, mut cells: Vec<String>| -> Result {
+        cells.resize(width, String::new());
+        let cells = cells.iter().map(|cell| as_text(cell));
+        table
+            .write_record([id.to_owned()].into_iter().chain(cells))
+            .map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error.into(),
+                other => io::Error::other(format!("{other:?}")).into(),
+            })
+    };
+    row("id", headings)?;
+    export.records.each_visit(export.days, |_, record| {
+        let person = export
+            .roster
+            .find(&record.visit)
+            .cloned()
+            .unwrap_or_default();
+        let mut cells = Vec::from(record.summary());
+        cells.extend([person.name, person.phone, person.village]);
+        cells.push(record.visit.code().to_string());
+        for eye in EYES.into_iter().filter(|_| export.has_findings) {
+            cells.extend(findings_of(&record, eye)?);
+        }
+        row(&record.id, cells)
     })?;
-    export.store.each_capture(export.days, true, |capture| {
-        row(
-            &capture.id,
-            NAMES.map(|name| unassigned(&capture, name)),
-            [""; 3],
-            "",
-        )
-    })?;
-    for skip in export.store.skips(export.days)? {
-        row(
-            &skip.id,
-            NAMES.map(|name| skipped(&skip, name)),
-            [""; 3],
-            "",
-        )?;
+    export
+        .records
+        .each_capture(export.days, true, |_, capture| {
+            row(
+                &capture.id,
+                NAMES.map(|name| unassigned(&capture, name)).into(),
+            )
+        })?;
+    for skip in export.records.skips(export.days)? {
+        row(&skip.id, NAMES.map(|name| skipped(&skip, name)).into())?;
     }
     Ok(table.flush()?)
+}
+
+/// Whether any photograph that was read shows each finding; nothing where none was looked for.
+fn findings_of(record: &VisitRecord, eye: Eye) -> Result<[String; Finding::ALL.len()]> {
+    #[derive(serde::Deserialize)]
+    struct Scored {
+        findings: Option<Findings>,
+    }
+    let mut found = [None; Finding::ALL.len()];
+    for capture in &record.captures {
+        if capture.photo.eye == Some(eye) && record.visit.is_read(&capture.photo) {
+            let scores = serde_json::from_str::<Scored>(&capture.result)?.findings;
+            for (found, finding) in found.iter_mut().zip(Finding::ALL) {
+                let score = scores.as_ref().and_then(|scores| *scores.get(&finding)?);
+                *found = (*found).max(score.map(|score| score.positive));
+            }
+        }
+    }
+    Ok(found.map(|found| found.map(|found| found.to_string()).unwrap_or_default()))
 }
 
 fn provenance(day: u32, stamp: &Stamp, setup: &Setup, column: &str) -> String {
@@ -103,52 +113,5 @@ fn unassigned(capture: &CaptureRecord, column: &str) -> String {
         "reason" => format!("photograph {}: {}", capture.photo.number, capture.reason),
         "photographs" => "1".into(),
         _ => provenance(capture.day, &capture.stamp, &capture.setup, column),
-    }
-}
-
-/// Puts an apostrophe before what a spreadsheet would run as a formula or turn into another number.
-fn as_text(cell: &str) -> String {
-    // Excel drops leading zeros, reads 12E3 as 12000, and shows twelve digits as 1.2E+11.
-    let is_altered = cell
-        .parse::<f64>()
-        .is_ok_and(|number| number.is_finite() && (number.to_string() != cell || cell.len() > 11));
-    let mut text = String::from(if is_altered && !cell.starts_with(FORMULA_STARTS) {
-        "'"
-    } else {
-        ""
-    });
-    // Where the list separator is not a comma, each of these starts a new cell.
-    for piece in cell.split_inclusive([';', '\t', '\r', '\n']) {
-        if piece
-            .trim_start_matches([' ', '"'])
-            .starts_with(FORMULA_STARTS)
-        {
-            text.push('\'');
-        }
-        text += piece;
-    }
-    text
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_stays_text() {
-        for (cell, written) in [
-            ("=HYPERLINK(\"x\")", "'=HYPERLINK(\"x\")"),
-            (" @SUM(A1)", "' @SUM(A1)"),
-            ("a;=1+1", "a;'=1+1"),
-            ("+254700000001", "'+254700000001"),
-            ("007", "'007"),
-            ("12E3", "'12E3"),
-            ("123456789012", "'123456789012"),
-            ("42", "42"),
-            ("Nan", "Nan"),
-            ("CAMP-0042", "CAMP-0042"),
-        ] {
-            assert_eq!(as_text(cell), written);
-        }
     }
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use fovea::record::{DayFilter, Store, Tally};
+use fovea_records::{Source, seal::Key};
 
 use super::Location;
 
@@ -17,11 +18,24 @@ pub struct Args {
     backup: PathBuf,
 }
 
+#[derive(clap::Args)]
+pub struct RestoreArgs {
+    #[command(flatten)]
+    args: Args,
+    /// For a sealed backup, the file that `fovea-office restore-key` wrote
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+}
+
 pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
     let store = Store::open(&args.location.config()?.data)?;
     let tally = store.back_up(&args.backup).context("the backup failed")?;
     for elsewhere in store.only_elsewhere(DayFilter::All, &args.backup)? {
         println!("This backup lacks {elsewhere}");
+    }
+    match Source::is_sealed(&args.backup) {
+        true => println!("The backup is sealed to the office."),
+        false => log::warn!("this station is not enrolled, so anyone can read its backup"),
     }
     Ok(report(
         tally,
@@ -30,9 +44,16 @@ pub fn back_up(args: Args) -> anyhow::Result<ExitCode> {
     ))
 }
 
-pub fn restore(args: Args) -> anyhow::Result<ExitCode> {
-    let tally = Store::restore(&args.backup, &args.location.config()?.data)
-        .context("nothing was restored")?;
+pub fn restore(RestoreArgs { args, key }: RestoreArgs) -> anyhow::Result<ExitCode> {
+    let data = args.location.config()?.data;
+    let restored = match key.filter(|_| Source::is_sealed(&args.backup)) {
+        Some(file) => {
+            let key = Key::open(&file).with_context(|| file.display().to_string())?;
+            Store::restore_sealed(&args.backup, &data, &key)
+        }
+        None => Store::restore(&args.backup, &data),
+    };
+    let tally = restored.context("nothing was restored")?;
     Ok(report(
         tally,
         "The records are restored. Photographs",

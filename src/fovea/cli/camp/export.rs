@@ -5,30 +5,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use fovea::export::{Export, ExportError, Format, Roster};
+use fovea::export::{Export, ExportError, Format};
 use fovea::record::{DayFilter, Store};
-use fovea_common::files::{private_file, write_durably};
+use fovea_common::files::write_output;
 
 use super::Location;
-use crate::cli::choice::one_of;
-
-const FORMATS: [(Format, &str); 5] = [
-    (Format::Csv, "A row for each patient, for a spreadsheet"),
-    (Format::Jsonl, "A JSON object for each photograph"),
-    (
-        Format::Html,
-        "A report with the referral list, photographs and slips",
-    ),
-    (Format::Fhir, "A FHIR R4 transaction bundle"),
-    (Format::Dhis2, "DHIS2 tracker events"),
-];
+use fovea_common::cli::one_of;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     location: Location,
     /// What to write
-    #[arg(long, ignore_case = true, value_parser = one_of(&FORMATS))]
+    #[arg(long, ignore_case = true, value_parser = one_of(Format::ALL.map(|format| (format, format.description()))))]
     format: Format,
     /// The file to write, or a folder for it [default: standard output]
     #[arg(long, value_name = "PATH")]
@@ -43,15 +32,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let config = args.location.config()?;
-    let roster = args
-        .roster
-        .or(config.roster.clone())
-        .map(|path| Roster::open(&path))
-        .unwrap_or_default();
-    roster
-        .faults()
-        .iter()
-        .for_each(|fault| log::warn!("{fault}"));
+    let roster = config.roster_or(args.roster);
     let (store, language) = (Store::open(&config.data)?, config.language()?);
     let export = Export {
         store: &store,
@@ -86,22 +67,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if path.is_dir() {
         path.push(args.format.file_name());
     }
+    config.check_may_write_plainly(&path)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     ensure!(
         !name.starts_with("records.db") && name != "journal",
         "{} would replace the records",
         path.display()
     );
-    // A link, pipe or device is written through, not replaced.
-    let written = if path.symlink_metadata().is_ok_and(|file| !file.is_file()) {
-        private_file()
-            .truncate(true)
-            .open(&path)
-            .map_err(Into::into)
-            .and_then(|file| write(&mut BufWriter::new(file)))
-    } else {
-        write_durably(&path, |file| write(file))
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))?;
+    write_output(&path, |file| write(file))
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,7 @@
 
 mod backup;
 mod doctor;
+mod enrol;
 mod export;
 mod install_model;
 mod run;
@@ -20,7 +21,7 @@ pub enum Command {
     /// Copy the records and photographs to a folder, or bring the copy there up to date
     Backup(backup::Args),
     /// Fill a new data folder from a backup
-    Restore(backup::Args),
+    Restore(backup::RestoreArgs),
     /// Delete the photographs of closed days that a backup holds; their records stay
     Purge(backup::Args),
     /// Check the model, display, serial port, camera, storage and clock, and say how to mend each
@@ -30,6 +31,8 @@ pub enum Command {
     Doctor(run::Args),
     /// Verify a model pack and make it the station's; a bad one leaves the old in use
     InstallModel(install_model::Args),
+    /// Join a programme: seal backups and sticks to its office, and install only its packs
+    Enrol(enrol::Args),
 }
 
 /// The options that find a station's records.
@@ -62,5 +65,6 @@ pub fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Purge(args) => backup::purge(args),
         Command::Doctor(args) => doctor::run(args),
         Command::InstallModel(args) => install_model::run(args),
+        Command::Enrol(args) => enrol::run(args),
     }
 }
