@@ -33,10 +33,10 @@ pub fn by_patient<Case: Copy>(
     let value = figure(&patients.concat())?;
     let mut rng = Rng::with_seed(0);
     let resample = |_| {
-        let synthetic = patients
+        let drawn = patients
             .iter()
             .flat_map(|_| &patients[rng.usize(..patients.len())]);
-        figure(&synthetic.copied().collect::<Vec<_>>())
+        figure(&drawn.copied().collect::<Vec<_>>())
     };
     let mut values: Vec<_> = (0..RESAMPLES).filter_map(resample).collect();
     values.sort_by(f64::total_cmp);
