@@ -112,6 +112,7 @@ mod tests {
             source: "camp".into(),
             split: Split::Train,
             patient: index.to_string(),
+            visit: None,
             quality: None,
             age: None,
             sex: None,

@@ -13,12 +13,14 @@ mod public;
 mod rfmid;
 mod sheet;
 mod tables;
+mod visit;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
+use fovea_screening::model::Signal;
 use fovea_screening::triage::Finding;
 
 pub use audit::Audit;
@@ -29,6 +31,7 @@ pub use own::write;
 pub use patients::{deal, resplit};
 use public::DataSet;
 use sheet::Layout;
+pub use visit::{SampledAs, Visit};
 
 /// What is known of a photograph, by output name. A missing label is unknown, not false.
 pub type Labels = BTreeMap<&'static str, bool>;
@@ -77,6 +80,8 @@ pub struct Photograph {
     pub split: Split,
     /// Who it is of.
     pub patient: String,
+    /// When it was taken, if the data is a sample of a programme's visits.
+    pub visit: Option<Visit>,
     /// The graded quality.
     pub quality: Option<Grade>,
     /// The patient's age in years.
@@ -95,6 +100,7 @@ impl Photograph {
             split: Split::Unsplit,
             patient: patients::named_by(files.relative(&path)),
             path,
+            visit: None,
             quality: None,
             age: None,
             sex: None,
@@ -105,6 +111,24 @@ impl Photograph {
     /// The label for an output, if it is known.
     pub fn label(&self, output: &str) -> Option<bool> {
         self.labels.get(output).copied()
+    }
+
+    /// How many of the programme's photographs it stands for.
+    pub fn weight(&self) -> f64 {
+        self.visit.as_ref().map_or(1.0, |visit| visit.weight)
+    }
+
+    /// Whether it is from the sample of the visits that a station cleared.
+    pub fn was_cleared(&self) -> bool {
+        let sampled_as = self.visit.as_ref().map(|visit| visit.sampled_as);
+        sampled_as == Some(SampledAs::Cleared)
+    }
+
+    /// The names of its labels that speak of disease, and not of the photograph.
+    pub fn graded_for(&self) -> impl Iterator<Item = &'static str> {
+        let others = [Signal::RightEye, Signal::Unclear].map(Signal::name);
+        let names = self.labels.keys().copied();
+        names.filter(move |name| !others.contains(name))
     }
 
     /// The place among `classes` of the one that it shows, if it is known to show exactly one.

@@ -12,7 +12,7 @@ use fovea_screening::triage::Finding;
 use super::diagnosis::{Classes, class_name, grade_labels};
 use super::files::{Files, split_called};
 use super::sheet::{FILE_HEADINGS, Row, Sheet, whole};
-use super::{Grade, Photograph, Split, interned};
+use super::{Grade, Photograph, Split, Visit, interned, visit};
 
 const PATIENT: [&str; 2] = ["patient", "patient_id"];
 /// Headings of a column that names each photograph's one class.
@@ -43,7 +43,7 @@ pub(super) fn read_split(
     let named = |row| class.and_then(|column| Row::text(row, column));
     let classes = Classes::new(sheet.rows.iter().filter_map(named));
 
-    sheet.each(|row| {
+    let mut photographs = sheet.each(|row| {
         let split = match row.parse("split", "train, val, test or external", split_called)? {
             None if !sheet.has("split") => whole_split,
             split => split.context("it has no split")?,
@@ -82,14 +82,22 @@ pub(super) fn read_split(
             labels.extend(row.flag(column)?.map(|flag| (name, flag)));
         }
         Ok(photograph)
-    })
+    })?;
+    if visit::is_sampled(sheet) {
+        visit::read(sheet, &mut photographs)?;
+    }
+    Ok(photographs)
 }
 
 /// Each column of flags, with the class that it labels. Fovea's own must hold flags, and any
 /// other counts if it does.
 fn flag_columns<'a>(sheet: &'a Sheet, taken: &[Option<&str>]) -> Vec<(&'a str, &'static str)> {
     let is_free = |column: &&str| {
-        !column.is_empty() && !DETAILS.contains(column) && !taken.contains(&Some(column))
+        let is_of_visit = visit::is_sampled(sheet) && visit::COLUMNS.contains(column);
+        !column.is_empty()
+            && !is_of_visit
+            && !DETAILS.contains(column)
+            && !taken.contains(&Some(column))
     };
     let as_flags = |column: &'a str| {
         let name = interned(&class_name(column));
@@ -112,7 +120,9 @@ pub fn write(photographs: &[Photograph], folder: &Path) -> Result<Vec<u8>> {
     let details = [
         "file", "source", "split", "patient", "quality", "age", "sex",
     ];
-    table.write_record(details.iter().chain(&classes))?;
+    let is_sampled = photographs.iter().any(|row| row.visit.is_some());
+    let of_visit: &[_] = if is_sampled { &visit::COLUMNS } else { &[] };
+    table.write_record(details.iter().chain(of_visit).chain(&classes))?;
     for row in photographs {
         let path = std::path::absolute(&row.path)?;
         let path = Path::new(".").join(path.strip_prefix(&folder).unwrap_or(&path));
@@ -126,7 +136,14 @@ pub fn write(photographs: &[Photograph], folder: &Path) -> Result<Vec<u8>> {
             row.sex.as_deref().map(as_text),
         ];
         let flag = |class: &&str| row.label(class).map(|flag| u8::from(flag).to_string());
-        let cells = details.into_iter().chain(classes.iter().map(flag));
+        let visit = row.visit.as_ref().map(Visit::cells).unwrap_or_default();
+        let visit = visit[..of_visit.len()]
+            .iter()
+            .map(|cell| Some(as_text(cell)));
+        let cells = details
+            .into_iter()
+            .chain(visit)
+            .chain(classes.iter().map(flag));
         table.write_record(cells.map(Option::unwrap_or_default))?;
     }
     Ok(table.into_inner()?)

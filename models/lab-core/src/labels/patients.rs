@@ -90,7 +90,10 @@ pub fn deal(photographs: &[&Photograph], shares: &[f64]) -> Vec<usize> {
     }
     let mut patients: Vec<_> = kinds.keys().copied().collect();
     fastrand::Rng::with_seed(0).shuffle(&mut patients);
-    patients.sort_by_key(|patient| &kinds[patient]);
+    // Every part needs its share of the few cleared visits, or it can give no sensitivity.
+    let cleared = photographs.iter().filter(|row| row.was_cleared());
+    let cleared: BTreeSet<_> = cleared.map(|row| row.patient.as_str()).collect();
+    patients.sort_by_key(|patient| (cleared.contains(patient), &kinds[patient]));
 
     let (mut owed, mut parts) = (vec![0.0; shares.len()], BTreeMap::new());
     for patient in patients {

@@ -45,6 +45,7 @@ fn a_findings_figures() {
         source: "made up".into(),
         split: Split::Test,
         patient: index.to_string(),
+        visit: None,
         quality: None,
         age: None,
         sex: None,

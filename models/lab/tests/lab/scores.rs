@@ -1,7 +1,7 @@
 //! Made-up labels and scores, for what follows from them without a network.
 
 use fovea_lab_core::evaluate::Outcome;
-use fovea_lab_core::labels::{Photograph, Split};
+use fovea_lab_core::labels::{Photograph, SampledAs, Split, Visit};
 use fovea_lab_core::scored::Scored;
 use fovea_screening::model::{Manifest, Signal};
 use fovea_screening::quality::Quality;
@@ -61,6 +61,7 @@ impl Row {
                 source: source.into(),
                 split: Split::Val,
                 patient: patient.to_string(),
+                visit: None,
                 quality: None,
                 age: None,
                 sex: None,
@@ -68,6 +69,17 @@ impl Row {
             },
             logits: outputs().into_iter().map(logit).collect(),
         }
+    }
+
+    /// The same, as a visit that was sampled for grading.
+    pub fn sampled(mut self, visit: usize, sampled_as: SampledAs, weight: f64) -> Self {
+        let key = visit.to_string();
+        self.photograph.visit = Some(Visit {
+            key,
+            sampled_as,
+            weight,
+        });
+        self
     }
 
     pub fn scored(&self) -> Scored<'_> {
