@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea_lab_core::labels;
 use fovea_papers::{Fitted, Leaderboard, Leak, Method};
 
 use super::options::Training;
@@ -26,7 +25,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let methods = args.recipes.iter().map(|path| Method::read(path));
     let methods = methods.collect::<Result<Vec<_>>>()?;
-    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let (photographs, work) = (args.training.read()?, args.training.work());
     let fit = |method: Method| {
         let fitted = Fitted::new(&method, &photographs, args.training.python(&work))?;
         log::info!("{} is {}", method.name, fitted.pack.display());
@@ -53,7 +52,7 @@ pub struct LeakArgs {
 
 pub fn leak(args: &LeakArgs) -> Result<()> {
     let method = Method::read(&args.recipe)?;
-    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let (photographs, work) = (args.training.read()?, args.training.work());
     args.format.print(&Leak::new(
         &method,
         &photographs,

@@ -99,6 +99,17 @@ pub struct Training {
 }
 
 impl Training {
+    /// The photographs, unless they have weights, which training would ignore.
+    pub fn read(&self) -> Result<Vec<Photograph>> {
+        let photographs = labels::read(&self.data)?;
+        ensure!(
+            photographs.iter().all(|row| row.visit.is_none()),
+            "{} is a weighted sample, and training ignores weights, so its thresholds and figures would mislead: use `fovea-lab adapt`",
+            self.data.display()
+        );
+        Ok(photographs)
+    }
+
     pub fn work(&self) -> PathBuf {
         self.work.clone().unwrap_or_else(|| self.data.join("work"))
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use fovea_lab_core::evaluate::{Curve, Fidelity, Report};
-use fovea_lab_core::labels::{self, Photograph, Split};
+use fovea_lab_core::labels::{Photograph, Split};
 use fovea_lab_core::recipe::Recipe;
 use fovea_lab_core::table::spread;
 use fovea_lab_core::{pack, train};
@@ -59,7 +59,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn screening(args: &Args) -> Result<()> {
     let recipe = Recipe::read(&args.recipe)?;
-    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let (photographs, work) = (args.training.read()?, args.training.work());
     let training = train::usable(&recipe, &photographs, Split::Train)?;
     let val = train::usable(&recipe, &photographs, Split::Val)?;
     let folders = train::networks(&recipe, &training, args.training.python(&work))?;
@@ -83,7 +83,7 @@ fn screening(args: &Args) -> Result<()> {
 
 fn method(args: &Args) -> Result<()> {
     let method = Method::read(&args.recipe)?;
-    let (photographs, work) = (labels::read(&args.training.data)?, args.training.work());
+    let (photographs, work) = (args.training.read()?, args.training.work());
     let fitted = Fitted::new(&method, &photographs, args.training.python(&work))?;
     let out = args.out(&method.name);
     write(&out, &std::fs::read(&fitted.pack)?)?;
