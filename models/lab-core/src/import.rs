@@ -157,7 +157,7 @@ impl Display for Import {
             .accuracy
             .groups
             .iter()
-            .all(|group| group.shares.is_empty())
+            .all(|group| group.shares.is_empty() && group.withheld.is_none())
         {
             write!(
                 f,

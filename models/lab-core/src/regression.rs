@@ -20,17 +20,23 @@ pub fn ridge(
         (features[(case, feature)] - means[feature]) * weights[case].sqrt()
     });
     let targets = Col::from_fn(targets.nrows(), |case| targets[case] * weights[case].sqrt());
-    factored(scaled.transpose() * &scaled, penalty).solve(scaled.transpose() * targets)
+    factored(scaled.transpose() * &scaled, |_| penalty).solve(scaled.transpose() * targets)
 }
 
 /// Logistic regression on top of given log-odds, with a standard normal prior on each weight.
 ///
 /// `kernel` holds the dot products of the cases' features, since there are fewer cases than
 /// features. The weights are the sum of each case's features times its returned coefficient.
-pub fn logistic(kernel: &Mat<f64>, offsets: &Col<f64>, labels: &Col<f64>) -> Col<f64> {
-    // The loss never curves by more than a quarter, so one factoring serves every step, and no
+/// Each case counts as many times as its entry in `counts`, which must be positive.
+pub fn logistic(
+    kernel: &Mat<f64>,
+    offsets: &Col<f64>,
+    labels: &Col<f64>,
+    counts: &Col<f64>,
+) -> Col<f64> {
+    // A case's loss never curves by more than a quarter, so one factoring serves every step, and no
     // step overshoots.
-    let system = factored(kernel.clone(), 4.0);
+    let system = factored(kernel.clone(), |case| 4.0 / counts[case]);
     let cases = labels.nrows();
     let (mut coefficients, mut added) = (Col::zeros(cases), Col::<f64>::zeros(cases));
     for _ in 0..MOST_STEPS {
@@ -39,7 +45,10 @@ pub fn logistic(kernel: &Mat<f64>, offsets: &Col<f64>, labels: &Col<f64>) -> Col
             added[case] + 4.0 * (labels[case] - probability)
         });
         coefficients = system.solve(&targets);
-        let before = std::mem::replace(&mut added, targets - 4.0 * &coefficients);
+        let fitted = Col::from_fn(cases, |case| {
+            targets[case] - 4.0 / counts[case] * coefficients[case]
+        });
+        let before = std::mem::replace(&mut added, fitted);
         if (&added - before).norm_max() < SETTLED {
             break;
         }
@@ -47,8 +56,8 @@ pub fn logistic(kernel: &Mat<f64>, offsets: &Col<f64>, labels: &Col<f64>) -> Col
     coefficients
 }
 
-fn factored(mut products: Mat<f64>, diagonal: f64) -> Llt<f64> {
-    (0..products.nrows()).for_each(|index| products[(index, index)] += diagonal);
+fn factored(mut products: Mat<f64>, diagonal: impl Fn(usize) -> f64) -> Llt<f64> {
+    (0..products.nrows()).for_each(|index| products[(index, index)] += diagonal(index));
     products
         .llt(Side::Lower)
         .expect("dot products plus a positive diagonal are positive definite")

@@ -82,7 +82,8 @@ impl Leaderboard {
                 let (entry, calls) = stand(&method.name, Pack::open(&fitted.pack)?)?;
                 let both = calls.iter().zip(&shipped_calls).map(|(own, other)| {
                     let are_right = [own.1, other.1].map(|[truth, given]| truth == given);
-                    (own.0, (own.0.split == Split::Test).then_some(are_right))
+                    let is_test = own.0.split == Split::Test;
+                    (own.0, is_test.then_some((are_right, own.0.weight())))
                 });
                 let [one, other] = metrics::better_for(&by_patient(both));
                 leaderboard.rows.push(Entry {

@@ -3,8 +3,8 @@
 use fovea_screening::triage::{Decision, Finding};
 
 use super::Goal;
-use crate::evaluate::{Measure, Outcome, Pairing};
-use crate::metrics::mcnemar;
+use crate::evaluate::{Measure, Outcome, Pairing, Sampling};
+use crate::metrics::{better_for, mcnemar, weight_of};
 
 /// A fall in AUROC of up to this is within the noise of a few hundred photographs.
 const AUROC_SLACK: f64 = 0.02;
@@ -15,6 +15,7 @@ pub(super) fn failed_checks(
     pairing: &Pairing,
     refitted: &[String],
     pairs: &[[&Outcome; 2]],
+    sampling: &Sampling,
     goal: Goal,
 ) -> Vec<String> {
     let mut failed = Vec::new();
@@ -36,8 +37,8 @@ pub(super) fn failed_checks(
     {
         let [before, after] = row.values;
         let floor = before.value.min(goal.sensitivity);
-        let is_sure =
-            after.interval[1] < floor || row.p < SIGNIFICANT && before.value <= goal.sensitivity;
+        let is_sure = after.interval[1] < floor
+            || is_significant(row.p, row.better_for) && before.value <= goal.sensitivity;
         if after.value < floor && is_sure {
             let [before, after] = [before, after].map(|share| 100.0 * share.value);
             failed.push(format!(
@@ -62,17 +63,26 @@ pub(super) fn failed_checks(
     // A refitted finding helps decide when the second network is asked about the others.
     let names = Finding::REFERABLE.map(Finding::name).into_iter();
     for name in names.filter(|name| !refitted.iter().any(|class| class == name)) {
-        let [lost, gained] = [0, 1].map(|side| {
-            let only_here = |pair: &&[&Outcome; 2]| {
+        let eye = |pair: &[&Outcome; 2]| {
+            let only_by = |side: usize| {
                 pair[side].call(name) == Some(true) && pair[1 - side].decision != Decision::Refer
             };
-            pairs.iter().filter(only_here).count()
-        });
-        if lost > gained && mcnemar(lost, gained) < SIGNIFICANT {
+            vec![([0, 1].map(only_by), pair[0].photograph.weight())]
+        };
+        let eyes: Vec<_> = pairs.iter().map(eye).collect();
+        let [before, after] = [0, 1].map(|side| weight_of(&eyes.concat(), |eye| eye[side]));
+        let [lost, gained] = better_for(&eyes);
+        if before > after && is_significant(sampling.p(&eyes), [lost, gained]) {
             failed.push(format!(
                 "{lost} eyes that were referred for {name}, which was not refitted, no longer are"
             ));
         }
     }
     failed
+}
+
+/// Whether a fall is more than chance. A weighted test allows for gains among the cleared visits
+/// that nobody graded, which must not excuse losses that were seen, so the real cases count too.
+fn is_significant(p: f64, [lost, gained]: [usize; 2]) -> bool {
+    p < SIGNIFICANT || lost > gained && mcnemar(lost, gained) < SIGNIFICANT
 }

@@ -8,13 +8,15 @@ use super::cache::{FeatureCache, Sample};
 use super::head::Row;
 use super::refit::Task;
 use super::{Goal, thresholds};
-use crate::evaluate::classes;
+use crate::evaluate::{Sampling, classes};
 use crate::labels::{self, Photograph};
 use crate::pack;
 use crate::scored::Scored;
 use crate::tune::FEWEST_CASES;
 
 const FOLDS: usize = 5;
+/// What an error calls them.
+pub(super) const FITTED: &str = "the patients who are fitted to";
 
 /// An adapted pack, before it is written.
 pub(super) struct Fit<'a> {
@@ -63,6 +65,7 @@ impl<'a> Fit<'a> {
             .iter()
             .map(|sample| sample.scored.photograph)
             .collect();
+        Sampling::of(photographs.iter().copied()).check(FITTED)?;
         let folds = labels::deal(&photographs, &[1.0; FOLDS]);
         let original = &cache.pack.manifest;
         let mut fit = Self {

@@ -7,15 +7,16 @@ mod head;
 mod refit;
 mod thresholds;
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use fovea_screening::Screener;
 use fovea_screening::camera::Profiles;
 use fovea_screening::model::Pack;
 use serde::Serialize;
 
-use crate::evaluate::{Comparison, Measure, Outcome, Pairing};
+use crate::evaluate::{Comparison, Measure, Outcome, Pairing, Sampling};
 use crate::labels::{self, Photograph};
 use crate::table::plain;
 use crate::tune::FEWEST_CASES;
@@ -63,6 +64,10 @@ impl Adaptation {
         held_out: &[&Photograph],
         goal: Goal,
     ) -> Result<Self> {
+        check_sampling(&[fitting, held_out].concat())?;
+        let sampling = Sampling::of(held_out.iter().copied());
+        sampling.check("the held-out patients")?;
+        Sampling::of(fitting.iter().copied()).check(fit::FITTED)?;
         let has_enough = |class: &String| {
             has_cases(fitting, class, FEWEST_CASES) && has_cases(held_out, class, FEWEST_HELD_OUT)
         };
@@ -90,9 +95,10 @@ impl Adaptation {
         let pairing = Pairing::new("held out".into(), &adaptable(&pack.manifest), &pairs);
         Ok(Self {
             fitted_on: fitting.len(),
-            failed_checks: acceptance::failed_checks(&pairing, &refitted, &pairs, goal),
+            failed_checks: acceptance::failed_checks(&pairing, &refitted, &pairs, &sampling, goal),
             held_out: Comparison {
                 models,
+                weighted: sampling.is_weighted(),
                 groups: vec![pairing],
             },
             refitted,
@@ -110,6 +116,18 @@ impl Adaptation {
         );
         Ok(&self.pack)
     }
+}
+
+/// Refuses a sample that lacks graded cleared visits, in the whole or in any source.
+fn check_sampling(photographs: &[&Photograph]) -> Result<()> {
+    Sampling::of(photographs.iter().copied()).check("this data")?;
+    for source in BTreeSet::from_iter(photographs.iter().map(|row| &row.source)) {
+        let own = photographs.iter().filter(|row| row.source == *source);
+        Sampling::of(own.copied())
+            .check(source)
+            .map_err(|error| anyhow!("{error}, or choose the other sources with --source"))?;
+    }
+    Ok(())
 }
 
 impl Display for Adaptation {
@@ -164,6 +182,7 @@ impl<'a> CrossValidation<'a> {
         count: usize,
         goal: Goal,
     ) -> Result<Self> {
+        check_sampling(photographs)?;
         let folds = labels::deal(photographs, &vec![1.0; count]);
         ensure!(
             (0..count).all(|fold| folds.contains(&fold)),

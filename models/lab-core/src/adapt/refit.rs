@@ -41,6 +41,7 @@ impl Task<'_> {
         };
         let linear = Linear::new(self, head, &unchanged);
         let folds = self.folds.iter().max().map_or(0, |last| last + 1);
+        let weight = |sample: &&Sample| sample.scored.photograph.weight() as f32;
         let attempt = |&reach: &f64| {
             let without = |fold| linear.fit(reach, |sample| self.folds[sample] != fold);
             let rows: Vec<_> = (0..folds).map(without).collect();
@@ -57,8 +58,8 @@ impl Task<'_> {
                 .samples
                 .iter()
                 .zip(&unseen)
-                .map(|(sample, unseen)| logit(&row, sample) - unseen);
-            let rise = rises.sum::<f32>() / unseen.len() as f32;
+                .map(|(sample, unseen)| weight(sample) * (logit(&row, sample) - unseen));
+            let rise = rises.sum::<f32>() / self.samples.iter().map(weight).sum::<f32>();
             self.calibrated(Some(row), unseen.iter().map(|logit| logit + rise).collect())
         };
         let attempts: Vec<_> = REACHES.par_iter().map(attempt).collect();
@@ -68,26 +69,28 @@ impl Task<'_> {
         )
     }
 
-    /// The samples that have a label, by their place.
-    fn labelled(&self) -> impl Iterator<Item = (usize, bool)> {
-        let labels = self
-            .samples
-            .iter()
-            .map(|sample| sample.scored.photograph.label(self.class));
-        labels
+    /// The place, label and weight of each sample that has a label. The weights average 1, so that
+    /// the pack as it is gives way to real photographs, and not to those that they stand for.
+    fn labelled(&self) -> impl Iterator<Item = (usize, bool, f64)> {
+        let photographs = self.samples.iter().map(|sample| sample.scored.photograph);
+        let cases: Vec<_> = photographs
             .enumerate()
-            .filter_map(|(index, label)| Some((index, label?)))
+            .filter_map(|(index, row)| Some((index, row.label(self.class)?, row.weight())))
+            .collect();
+        let mean = cases.iter().map(|case| case.2).sum::<f64>() / cases.len() as f64;
+        let cases = cases.into_iter();
+        cases.map(move |(index, label, weight)| (index, label, weight / mean))
     }
 
     fn calibrated(&self, row: Option<Row>, unseen: Vec<f32>) -> Refit {
         let cases: Vec<_> = self
             .labelled()
-            .map(|(index, label)| (unseen[index].into(), label, 1.0))
+            .map(|(index, label, weight)| (unseen[index].into(), label, weight))
             .collect();
         let line = calibrate::fit(&cases);
-        let loss = |&(logit, label, _): &calibrate::Case| {
+        let loss = |&(logit, label, weight): &calibrate::Case| {
             let odds = line[0] * logit + line[1];
-            if label { -odds } else { odds }.exp().ln_1p()
+            weight * if label { -odds } else { odds }.exp().ln_1p()
         };
         Refit {
             row,
@@ -111,20 +114,24 @@ struct Linear<'a> {
     products: Mat<f64>,
     offsets: Vec<f64>,
     labels: Vec<f64>,
+    weights: Vec<f64>,
     slope: f64,
 }
 
 impl<'a> Linear<'a> {
     fn new(task: &Task, head: &'a Head, unchanged: &Refit) -> Self {
         let row = &head.rows[task.output];
-        let (places, labels): (Vec<_>, Vec<_>) = task
+        let (places, labels, weights): (Vec<_>, Vec<_>, Vec<_>) = task
             .labelled()
-            .map(|(place, label)| (place, f64::from(label)))
-            .unzip();
+            .map(|(place, label, weight)| (place, f64::from(label), weight))
+            .collect();
         let gradient =
             |&place: &usize| head.gradient(row, &task.samples[place].features[task.network]);
         let cases: Vec<_> = places.par_iter().map(gradient).collect();
-        let mean = |at: usize| cases.iter().map(|case| case[at]).sum::<f64>() / cases.len() as f64;
+        let mean = |at: usize| {
+            let terms = cases.iter().zip(&weights);
+            terms.map(|(case, weight)| weight * case[at]).sum::<f64>() / cases.len() as f64
+        };
         let centre: Vec<_> = (0..cases[0].len()).map(mean).collect();
         let gradients = Mat::from_fn(centre.len(), cases.len(), |at, case| {
             cases[case][at] - centre[at]
@@ -140,6 +147,7 @@ impl<'a> Linear<'a> {
             centre,
             offsets: offsets.collect(),
             labels,
+            weights,
             slope,
             places,
         }
@@ -149,13 +157,16 @@ impl<'a> Linear<'a> {
         let seen: Vec<_> = (0..self.places.len())
             .filter(|&case| is_seen(self.places[case]))
             .collect();
-        let typical = self.products.diagonal().column_vector().sum() / self.places.len() as f64;
+        let square = |case: usize| self.weights[case] * self.products[(case, case)];
+        let typical = Col::from_fn(self.places.len(), square).sum() / self.places.len() as f64;
         let variance = reach * reach / typical.max(1.0);
         let kernel = Mat::from_fn(seen.len(), seen.len(), |one, other| {
             variance * self.products[(seen[one], seen[other])]
         });
         let of_seen = |all: &[f64]| seen.iter().map(|&case| all[case]).collect();
-        let fitted = regression::logistic(&kernel, &of_seen(&self.offsets), &of_seen(&self.labels));
+        let [offsets, labels, weights] =
+            [&self.offsets, &self.labels, &self.weights].map(|all| of_seen(all));
+        let fitted = regression::logistic(&kernel, &offsets, &labels, &weights);
         let mut coefficients = Col::<f64>::zeros(self.places.len());
         for (&case, coefficient) in seen.iter().zip(fitted.iter()) {
             coefficients[case] = coefficient * variance / self.slope;

@@ -7,10 +7,12 @@ use fovea_screening::triage::{Decision, Finding};
 use serde::Serialize;
 
 use super::figures::TopClass;
-use super::outcome::{Outcome, by_patient, by_source};
+use super::outcome::{Outcome, by_source};
 use super::people::People;
+use super::sampling::{self, Sampling};
 use super::subject::Subject;
-use crate::metrics::{self, Estimate};
+use crate::labels::Photograph;
+use crate::metrics::{self, Estimate, Weighted};
 use crate::table::{Table, decimal, p_value, percent, plain};
 
 type Pair<'a> = [&'a Outcome<'a>; 2];
@@ -20,6 +22,9 @@ type Pair<'a> = [&'a Outcome<'a>; 2];
 pub struct Comparison {
     /// What the first and the second are.
     pub models: [String; 2],
+    /// Whether the photographs are a sample, and the figures weighted to stand for all visits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub weighted: bool,
     /// The groups.
     pub groups: Vec<Pairing>,
 }
@@ -29,6 +34,9 @@ pub struct Comparison {
 pub struct Pairing {
     /// Its name.
     pub name: String,
+    /// Why it has no figures but those of its referrals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
     /// The first's and the second's figures by person, if both are screening packs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub people: Option<[People; 2]>,
@@ -84,6 +92,7 @@ impl Comparison {
         let groups = by_source(pairs, |_| Some(String::new())).into_iter();
         Self {
             models,
+            weighted: Sampling::of(answers[0].iter().map(|answer| answer.photograph)).is_weighted(),
             groups: groups
                 .map(|(name, pairs)| Pairing::new(name, classes, &pairs))
                 .collect(),
@@ -97,9 +106,15 @@ impl Pairing {
         let is_research = pairs.iter().flatten().any(|answer| answer.is_research);
         let people = (!is_research)
             .then(|| [0, 1].map(|side| Subject::people(pairs.iter().map(|pair| pair[side]))));
-        let mut shares = people.as_ref().map(Share::by_person).unwrap_or_default();
+        let sampling = Sampling::of(pairs.iter().map(|pair| pair[0].photograph));
+        let by_person = people
+            .as_ref()
+            .map(|people| Share::by_person(people, &sampling));
+        let mut shares = by_person.unwrap_or_default();
         let mut add = |finding: &str, measure, is_right: &dyn Fn(&Outcome) -> Option<bool>| {
-            shares.extend(Share::by_photograph(finding, measure, pairs, is_right));
+            shares.extend(Share::by_photograph(
+                finding, measure, pairs, &sampling, is_right,
+            ));
         };
         for class in classes {
             add(class, Measure::Sensitivity, &|answer| {
@@ -146,10 +161,11 @@ impl Pairing {
         }
         let auroc = classes
             .iter()
-            .filter_map(|class| Ranking::new(class, pairs));
+            .filter_map(|class| Ranking::new(class, pairs, &sampling));
         Self {
             name,
-            people: people.map(|sides| sides.map(|people| People::new(&people))),
+            withheld: sampling.withheld(),
+            people: people.map(|sides| sides.map(|people| People::new(&people, &sampling))),
             auroc: auroc.collect(),
             shares,
         }
@@ -157,40 +173,43 @@ impl Pairing {
 }
 
 impl Ranking {
-    fn new(class: &str, pairs: &[Pair]) -> Option<Self> {
-        let cases = |[first, second]: &Pair| Some([first.case(class)?, second.case(class)?]);
-        let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, cases(pair))));
-        let both = |cases: &[[(f32, bool); 2]]| {
+    fn new(class: &str, pairs: &[Pair], sampling: &Sampling) -> Option<Self> {
+        let cases = pairs.iter().filter_map(|[first, second]| {
+            Some((first.photograph, [first.case(class)?, second.case(class)?]))
+        });
+        let resampled =
+            sampling.resampled(cases, |sides| sides.map(|(score, label)| (score, !label)));
+        let both = |cases: &[Weighted<[(f32, bool); 2]>]| {
             let auroc = |side: usize| {
-                metrics::auroc(&cases.iter().map(|case| case[side]).collect::<Vec<_>>())
+                let cases = cases.iter().map(|&(sides, weight)| (sides[side], weight));
+                metrics::auroc(&cases.collect::<Vec<_>>())
             };
             Some([auroc(0)?, auroc(1)?])
         };
-        let cases = patients.concat();
-        let positives = cases.iter().filter(|case| case[0].1).count();
+        let change = |cases: &[_]| both(cases).map(|[first, second]| second - first);
         Some(Self {
             finding: class.into(),
-            values: both(&cases)?,
-            change: metrics::by_patient(&patients, positives, |cases| {
-                both(cases).map(|[first, second]| second - first)
-            })?,
+            values: both(&resampled.cases)?,
+            change: resampled.estimate(|[(_, label), _]| label, change)?,
         })
     }
 }
 
 impl Share {
     /// Sick people referred and healthy people cleared.
-    fn by_person([first, second]: &[Vec<Subject>; 2]) -> Vec<Self> {
+    fn by_person([first, second]: &[Vec<Subject>; 2], sampling: &Sampling) -> Vec<Self> {
         let share = |measure, among: &dyn Fn(&Subject) -> bool, right| {
             let people = first.iter().zip(second).filter(|(person, _)| among(person));
-            let case = |(first, second): (&Subject, &Subject)| {
-                vec![[first, second].map(|person| person.decision() == right)]
-            };
-            Self::new(
-                "decision, by person",
-                measure,
-                &Vec::from_iter(people.map(case)),
-            )
+            let cases = people.map(|(first, second)| {
+                let are_right = [first, second].map(|person| person.decision() == right);
+                (first.photograph(), are_right)
+            });
+            let cases = Vec::from_iter(cases);
+            // Two sources may each have a patient of the same ID.
+            let sources = cases.chunk_by(|a, b| a.0.source == b.0.source);
+            let patients = sources.flat_map(|cases| sampling.patients(cases.iter().copied()));
+            let patients = Vec::from_iter(patients);
+            Self::new("decision, by person", measure, &cases, &patients, sampling)
         };
         let sick = share(
             Measure::Sensitivity,
@@ -209,23 +228,32 @@ impl Share {
         finding: &str,
         measure: Measure,
         pairs: &[Pair],
+        sampling: &Sampling,
         is_right: &dyn Fn(&Outcome) -> Option<bool>,
     ) -> Option<Self> {
-        let case = |[first, second]: &Pair| Some([is_right(first)?, is_right(second)?]);
-        let patients = by_patient(pairs.iter().map(|pair| (pair[0].photograph, case(pair))));
-        Self::new(finding, measure, &patients)
+        let cases = pairs.iter().filter_map(|[first, second]| {
+            Some((first.photograph, [is_right(first)?, is_right(second)?]))
+        });
+        let cases = Vec::from_iter(cases);
+        let patients = sampling.patients(cases.iter().copied());
+        Self::new(finding, measure, &cases, &patients, sampling)
     }
 
     /// The test counts patients, since it needs independent cases and a person's eyes are alike.
-    fn new(finding: &str, measure: Measure, patients: &[Vec<[bool; 2]>]) -> Option<Self> {
-        let share = |side: usize| metrics::share(patients.iter().flatten().map(|case| case[side]));
-        let better_for = metrics::better_for(patients);
+    fn new(
+        finding: &str,
+        measure: Measure,
+        cases: &[(&Photograph, [bool; 2])],
+        patients: &[Vec<Weighted<[bool; 2]>>],
+        sampling: &Sampling,
+    ) -> Option<Self> {
+        let share = |side: usize| sampling.share(cases.iter().map(|case| (case.0, case.1[side])));
         Some(Self {
             finding: finding.into(),
             measure,
             values: [share(0)?, share(1)?],
-            better_for,
-            p: metrics::mcnemar(better_for[0], better_for[1]),
+            better_for: metrics::better_for(patients),
+            p: sampling.p(patients),
         })
     }
 }
@@ -273,9 +301,13 @@ impl Display for Comparison {
             sides.map(|(side, people)| (format!("{}, {side}", group.name), people))
         }));
         let [first, second] = self.models.each_ref().map(|model| plain(model));
-        write!(
-            f,
-            "A is {first}, and B is {second}. Intervals are 95%.\n{people}{rankings}{shares}"
-        )
+        writeln!(f, "A is {first}, and B is {second}. Intervals are 95%.")?;
+        let groups = self.groups.iter();
+        let notes = sampling::notes(
+            self.weighted,
+            groups.map(|group| (&group.name, &group.withheld)),
+        );
+        notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        write!(f, "{people}{rankings}{shares}")
     }
 }

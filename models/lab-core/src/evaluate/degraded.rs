@@ -15,8 +15,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Outcome;
+use super::sampling::{self, Sampling};
 use crate::labels::Photograph;
-use crate::metrics::{self, Estimate};
+use crate::metrics::Estimate;
 use crate::prepare::paint::{blur, paint, restore_border, without_border};
 use crate::prepare::{landmarks, read_fundus};
 use crate::table::{Table, percent, plain};
@@ -114,6 +115,9 @@ fn without_fovea(mut picture: RgbImage, [disc, fovea]: Places) -> RgbImage {
 pub struct Degraded {
     /// The pack's ID.
     pub model: String,
+    /// Whether the photographs are a sample, and the shares weighted to stand for all visits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub weighted: bool,
     /// One for each way and disease.
     #[serde(rename = "spoiled")]
     pub degraded: Vec<DegradedShares>,
@@ -159,6 +163,7 @@ impl Degraded {
             .par_iter()
             .map(screen)
             .collect::<Result<Vec<_>>>()?;
+        let sampling = Sampling::of(photographs.iter().copied()).of_referrals();
         let mut degraded = Vec::new();
         for (index, way) in Degradation::ALL.into_iter().enumerate() {
             for finding in findings {
@@ -166,7 +171,9 @@ impl Degraded {
                 let cases =
                     cases.filter_map(|(answer, own)| Some((answer.photograph, own[index]?)));
                 let cases = cases.filter(|case| has(case.0, finding));
-                let share = |decision| metrics::share(cases.clone().map(|case| case.1 == decision));
+                let share = |decision| {
+                    sampling.share(cases.clone().map(|case| (case.0, case.1 == decision)))
+                };
                 let cleared = cases.clone().filter(|case| case.1 == Decision::NoReferral);
                 degraded.push(DegradedShares {
                     way,
@@ -181,6 +188,7 @@ impl Degraded {
         }
         Ok(Self {
             model: screener.pack().id(),
+            weighted: sampling.is_weighted(),
             degraded,
         })
     }
@@ -215,10 +223,13 @@ impl Display for Degraded {
             ]);
         }
         let model = plain(&self.model);
-        write!(
+        writeln!(
             f,
-            "Photographs that pack {model} refers, once degraded. Intervals are 95%.\n{table}"
-        )
+            "Photographs that pack {model} refers, once degraded. Intervals are 95%."
+        )?;
+        let notes = sampling::notes(self.weighted, []);
+        notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        table.fmt(f)
     }
 }
 

@@ -50,8 +50,8 @@ impl Fidelity {
                 .fold(0.0, f32::max);
             Some(FindingFidelity {
                 finding,
-                float_auroc: metrics::auroc(&float)?,
-                int8_auroc: metrics::auroc(&int8)?,
+                float_auroc: metrics::auroc(&metrics::evenly(&float))?,
+                int8_auroc: metrics::auroc(&metrics::evenly(&int8))?,
                 largest_shift,
             })
         };

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::outcome::{Outcome, by_patient};
+use super::outcome::Outcome;
+use super::sampling::Sampling;
 use crate::metrics::{self, Bin, Confusion, Estimate};
 
 /// How one finding or class did. A retake or an error is a wrong call, whichever the label is.
@@ -50,29 +51,35 @@ pub struct Calls {
 
 impl FindingFigures {
     /// `None` if no photograph has a label for the class.
-    pub(super) fn new(class: &str, answers: &[&Outcome]) -> Option<Self> {
-        let scores = by_patient(
-            answers
-                .iter()
-                .map(|answer| (answer.photograph, answer.case(class))),
-        );
-        let calls = by_patient(answers.iter().map(|answer| {
-            let call = |label: bool| [label, answer.call(class).unwrap_or(!label)].map(usize::from);
-            (answer.photograph, answer.photograph.label(class).map(call))
-        }));
-        let (all_scores, all_calls) = (scores.concat(), calls.concat());
-        let right_among = |wanted: &dyn Fn([usize; 2]) -> bool| {
-            let calls = all_calls.iter().filter(|&&call| wanted(call));
-            metrics::share(calls.map(|[label, call]| label == call))
+    pub(super) fn new<'a>(
+        class: &str,
+        answers: &[&Outcome<'a>],
+        sampling: &Sampling,
+    ) -> Option<Self> {
+        let score = |answer: &&Outcome<'a>| Some((answer.photograph, answer.case(class)?));
+        let scores = sampling.resampled(answers.iter().filter_map(score), |(score, label)| {
+            (score, !label)
+        });
+        let call = |answer: &&Outcome<'a>| {
+            let label = answer.photograph.label(class)?;
+            let call = answer.call(class).unwrap_or(!label);
+            Some((answer.photograph, [label, call].map(usize::from)))
+        };
+        let all_calls: Vec<_> = answers.iter().filter_map(call).collect();
+        let calls =
+            sampling.resampled(all_calls.iter().copied(), |[label, call]| [1 - label, call]);
+        let right_among = |sampling: &Sampling, wanted: &dyn Fn([usize; 2]) -> bool| {
+            let calls = all_calls.iter().filter(|call| wanted(call.1));
+            sampling.share(calls.map(|&(row, [label, call])| (row, label == call)))
         };
         let [sensitivity, specificity] =
-            [1, 0].map(|wanted| right_among(&|[label, _]| label == wanted));
-        let both_kinds = sensitivity.and(specificity);
+            [1, 0].map(|wanted| right_among(sampling, &|[label, _]| label == wanted));
+        let occurs = |label| all_calls.iter().any(|call| call.1[0] == label);
+        let has_both_kinds = occurs(0) && occurs(1);
+        let precision = right_among(&sampling.of_referrals(), &|[_, call]| call == 1);
         let of_calls = |figure: fn(&Confusion) -> Option<f64>| {
-            both_kinds?;
-            metrics::by_patient(&calls, all_calls.len(), |calls| {
-                figure(&Confusion::new(2, calls))
-            })
+            let figure = |calls: &[_]| figure(&Confusion::new(2, calls));
+            has_both_kinds.then(|| calls.estimate(|_| true, figure))?
         };
         let row = |label| {
             let eyes = answers
@@ -89,25 +96,20 @@ impl FindingFigures {
                 unanswered: count(None),
             }
         };
-        let positives = all_scores.iter().filter(|case| case.1).count();
-        Some(Self {
-            accuracy: Some(right_among(&|_| true)?),
-            auroc: metrics::by_patient(&scores, positives, metrics::auroc),
+        (!all_calls.is_empty()).then(|| Self {
+            accuracy: right_among(sampling, &|_| true),
+            auroc: scores.estimate(|(_, label)| label, metrics::auroc),
             sensitivity,
             specificity,
-            precision: both_kinds.and(right_among(&|[_, call]| call == 1)),
+            precision: precision.filter(|_| has_both_kinds),
             f1: of_calls(|confusion| confusion.f1(1)),
             mcc: of_calls(Confusion::mcc),
-            brier: metrics::by_patient(&scores, all_scores.len(), metrics::brier),
-            calibration_error: metrics::by_patient(
-                &scores,
-                all_scores.len(),
-                metrics::calibration_error,
-            ),
-            reliability: metrics::reliability(&all_scores),
+            brier: scores.estimate(|_| true, metrics::brier),
+            calibration_error: scores.estimate(|_| true, metrics::calibration_error),
+            reliability: metrics::reliability(&scores.cases),
             present: row(true),
             absent: row(false),
-            roc: metrics::roc(&all_scores),
+            roc: metrics::roc(&scores.cases),
         })
     }
 }
@@ -128,22 +130,26 @@ pub struct TopClass {
 }
 
 impl TopClass {
-    pub(super) fn new(classes: &[String], answers: &[&Outcome]) -> Option<Self> {
-        let patients = by_patient(
-            answers
-                .iter()
-                .map(|answer| (answer.photograph, Self::case(classes, answer))),
-        );
-        let cases = patients.concat();
+    pub(super) fn new(
+        classes: &[String],
+        answers: &[&Outcome],
+        sampling: &Sampling,
+    ) -> Option<Self> {
+        let cases = answers.iter();
+        let cases =
+            cases.filter_map(|answer| Some((answer.photograph, Self::case(classes, answer)?)));
+        let resampled = sampling.resampled(cases.clone(), |[truth, given]| {
+            [(truth + 1) % classes.len(), given]
+        });
         let matrix = |cases: &[_]| Confusion::new(classes.len() + 1, cases);
-        let mut confusion = matrix(&cases);
-        confusion.0.pop();
-        (!cases.is_empty()).then(|| Self {
+        let mut confusion = matrix(&resampled.cases);
+        confusion.counts.pop();
+        (!resampled.cases.is_empty()).then(|| Self {
             classes: classes.into(),
             confusion,
-            accuracy: metrics::share(cases.iter().map(|[truth, given]| truth == given)),
-            macro_f1: metrics::by_patient(&patients, cases.len(), |cases| matrix(cases).macro_f1()),
-            mcc: metrics::by_patient(&patients, cases.len(), |cases| matrix(cases).mcc()),
+            accuracy: sampling.share(cases.map(|(row, [truth, given])| (row, truth == given))),
+            macro_f1: resampled.estimate(|_| true, |cases| matrix(cases).macro_f1()),
+            mcc: resampled.estimate(|_| true, |cases| matrix(cases).mcc()),
         })
     }
 

@@ -7,15 +7,19 @@ use serde::{Serialize, Serializer};
 use super::figures::{FindingFigures, TopClass};
 use super::outcome::{Outcome, classes};
 use super::people::{Eyes, People};
+use super::sampling::Sampling;
 use super::subject::Subject;
 use crate::labels::{Grade, Photograph};
-use crate::metrics::{self, Estimate};
+use crate::metrics::Estimate;
 
 /// One source, or a part of one.
 #[derive(Debug, Serialize)]
 pub struct Group {
     /// The source, the split and any part.
     pub name: String,
+    /// Why it has no figures but those of its referrals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
     /// How a screening pack did by person.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub people: Option<People>,
@@ -43,29 +47,36 @@ impl Group {
     /// The figures for some of the answers of the pack with this manifest.
     pub fn new(name: String, manifest: &Manifest, answers: &[&Outcome]) -> Self {
         let classes = classes(manifest);
-        let figures = |class: &String| Some((class.clone(), FindingFigures::new(class, answers)?));
+        let sampling = Sampling::of(answers.iter().map(|answer| answer.photograph));
+        let figures = |class: &String| {
+            Some((
+                class.clone(),
+                FindingFigures::new(class, answers, &sampling)?,
+            ))
+        };
         let people = (!manifest.is_research()).then(|| Subject::people(answers.iter().copied()));
         Self {
             name,
-            people: people.as_deref().map(People::new),
-            eyes: people.as_deref().and_then(Eyes::new),
+            withheld: sampling.withheld(),
+            people: people.as_ref().map(|people| People::new(people, &sampling)),
+            eyes: people.and_then(|people| Eyes::new(&people, &sampling)),
             findings: classes.iter().filter_map(figures).collect(),
-            decisions: decisions(answers),
+            decisions: decisions(answers, &sampling),
             top_class: manifest
                 .is_research()
-                .then(|| TopClass::new(&classes, answers))
+                .then(|| TopClass::new(&classes, answers, &sampling))
                 .flatten(),
         }
     }
 }
 
-fn decisions(answers: &[&Outcome]) -> Vec<(&'static str, Option<Estimate>)> {
+fn decisions(answers: &[&Outcome], sampling: &Sampling) -> Vec<(&'static str, Option<Estimate>)> {
     let share = |among: &dyn Fn(&Photograph) -> bool, holds: &dyn Fn(&Outcome) -> bool| {
-        metrics::share(
+        sampling.share(
             answers
                 .iter()
                 .filter(|answer| among(answer.photograph))
-                .map(|answer| holds(answer)),
+                .map(|answer| (answer.photograph, holds(answer))),
         )
     };
     let is = |decision| move |answer: &Outcome| answer.decision == decision;

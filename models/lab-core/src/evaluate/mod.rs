@@ -11,6 +11,7 @@ mod mistake;
 mod outcome;
 mod page;
 mod people;
+mod sampling;
 mod subject;
 mod text;
 
@@ -29,6 +30,7 @@ pub use mistake::Mistake;
 pub use outcome::by_patient;
 pub use outcome::{Outcome, classes};
 pub use people::{Eyes, People};
+pub use sampling::Sampling;
 pub(crate) use subject::Subject;
 
 /// A pack's figures. Nothing is pooled across sources, which would reward recognising the camera.
@@ -38,6 +40,9 @@ pub struct Report {
     pub model: String,
     /// Whether it is a research pack, whose decisions are not for patients.
     pub research: bool,
+    /// Whether the photographs are a sample, and the figures weighted to stand for all visits.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub weighted: bool,
     /// Each source of each split.
     pub sources: Vec<Group>,
     /// The same by sex and by age, where those are known.
@@ -68,6 +73,7 @@ impl Report {
         Self {
             model: screener.pack().id(),
             research: manifest.is_research(),
+            weighted: Sampling::of(photographs.iter().copied()).is_weighted(),
             sources: sources.par_iter().map(group).collect(),
             subgroups: subgroups.par_iter().map(group).collect(),
             mistakes: sources.iter().flat_map(worst).collect(),

@@ -34,6 +34,7 @@ impl Report {
                         "Each figure is followed by its 95% interval. A photograph with no answer counts as a wrong call. "
                         "AUROC and calibration are over the photographs that got a score."
                     }
+                    @for note in self.notes() { p { (note) } }
                     @for table in self.tables(&self.sources) { (table) }
                     @for group in &self.sources {
                         h2 { (group.name) }

@@ -4,14 +4,15 @@ use fovea_screening::model::Signal;
 use fovea_screening::triage::{Decision, Finding};
 use serde::Serialize;
 
+use super::sampling::Sampling;
 use super::subject::Subject;
-use crate::metrics::{self, Estimate};
+use crate::metrics::Estimate;
 use crate::table::{Table, percent};
 
 /// What a pack did with the people of one group, over both eyes and all findings.
 #[derive(Debug, Serialize)]
 pub struct People {
-    /// How many there are.
+    /// How many there are. In a sample of visits, a person counts once for each visit.
     pub count: usize,
     /// How many have only one eye photographed, and so half the chances of a false alarm.
     pub with_one_eye: usize,
@@ -28,14 +29,15 @@ pub struct People {
 }
 
 impl People {
-    pub(super) fn new(people: &[Subject]) -> Self {
+    pub(super) fn new(people: &[Subject], sampling: &Sampling) -> Self {
         let given = |among: &dyn Fn(&Subject) -> bool, decision| {
             let among = people.iter().filter(|person| among(person));
-            metrics::share(among.map(|person| person.decision() == decision))
+            sampling.share(among.map(|person| (person.photograph(), person.decision() == decision)))
         };
         let healthy = |decision| given(&|person| person.is_healthy(), decision);
         let is_severe = |person: &Subject| person.label(Signal::SevereDr.name());
         let urgent = people.iter().filter(|person| person.is_urgent());
+        let urgent = urgent.filter_map(|person| Some((person.photograph(), is_severe(person)?)));
         // A source that grades only the eyes without retinopathy would always score nothing.
         let has_severe = people.iter().any(|person| is_severe(person) == Some(true));
         Self {
@@ -48,7 +50,7 @@ impl People {
             healthy_cleared: healthy(Decision::NoReferral),
             healthy_referred: healthy(Decision::Refer),
             healthy_retaken: healthy(Decision::Retake),
-            urgent_severe: metrics::share(urgent.filter_map(is_severe)).filter(|_| has_severe),
+            urgent_severe: sampling.of_referrals().share(urgent).filter(|_| has_severe),
         }
     }
 
@@ -101,26 +103,28 @@ pub struct Eyes {
 
 impl Eyes {
     /// `None` unless a graded eye has several photographs, as the figures are otherwise the same.
-    pub(super) fn new(people: &[Subject]) -> Option<Self> {
+    pub(super) fn new(people: &[Subject], sampling: &Sampling) -> Option<Self> {
         let (referable, severe) = (Finding::ReferableDr.name(), Signal::SevereDr.name());
         let eyes: Vec<_> = people.iter().flat_map(Subject::eyes).collect();
-        let with = |output, label| {
-            eyes.iter()
-                .filter(move |eye| eye.label(output) == Some(label))
+        let share = |among: &dyn Fn(&Subject) -> bool, holds: &dyn Fn(&Subject) -> bool| {
+            let among = eyes.iter().filter(|eye| among(eye));
+            sampling.share(among.map(|eye| (eye.photograph(), holds(eye))))
         };
         let right = |label| {
-            metrics::share(with(referable, label).map(|eye| eye.call(referable) == Some(label)))
+            share(&|eye| eye.label(referable) == Some(label), &|eye| {
+                eye.call(referable) == Some(label)
+            })
         };
-        let moderate = with(referable, true).filter(|eye| eye.label(severe) == Some(false));
+        let is_severe = |eye: &Subject| eye.label(severe) == Some(true);
+        let is_moderate =
+            |eye: &Subject| eye.label(referable) == Some(true) && eye.label(severe) == Some(false);
         let has_several = |eye: &Subject| eye.photographs() > 1 && eye.label(referable).is_some();
         eyes.iter().any(has_several).then(|| Self {
             referable_dr_sensitivity: right(true),
             referable_dr_specificity: right(false),
-            moderate_urgent: metrics::share(moderate.map(Subject::is_urgent)),
-            severe_urgent: metrics::share(with(severe, true).map(Subject::is_urgent)),
-            severe_cleared: metrics::share(
-                with(severe, true).map(|eye| eye.decision() == Decision::NoReferral),
-            ),
+            moderate_urgent: share(&is_moderate, &|eye| eye.is_urgent()),
+            severe_urgent: share(&is_severe, &|eye| eye.is_urgent()),
+            severe_cleared: share(&is_severe, &|eye| eye.decision() == Decision::NoReferral),
         })
     }
 

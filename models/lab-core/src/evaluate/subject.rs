@@ -6,18 +6,20 @@ use fovea_screening::model::Signal;
 use fovea_screening::triage::{Decision, clears_eye};
 
 use super::Outcome;
+use crate::labels::Photograph;
 
-/// The answers about one eye, or about one person. There is at least one.
+/// The answers about one eye, or about one person at one visit. There is at least one.
 pub(crate) struct Subject<'a>(Vec<&'a Outcome<'a>>);
 
 impl<'a> Subject<'a> {
-    /// Each patient, in an order that depends only on the photographs.
+    /// Each patient at each visit, in an order that depends only on the photographs.
     pub fn people(answers: impl IntoIterator<Item = &'a Outcome<'a>>) -> Vec<Self> {
         let mut people: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for answer in answers {
             let row = answer.photograph;
+            let visit = row.visit.as_ref().map(|visit| &visit.key);
             people
-                .entry((&row.source, &row.patient))
+                .entry((&row.source, &row.patient, visit))
                 .or_default()
                 .push(answer);
         }
@@ -33,8 +35,9 @@ impl<'a> Subject<'a> {
         eyes.map(|eye| Self(eye.into())).collect()
     }
 
-    pub fn source(&self) -> &'a str {
-        &self.0[0].photograph.source
+    /// One of its photographs, all of which have the same source, patient and visit.
+    pub fn photograph(&self) -> &'a Photograph {
+        self.0[0].photograph
     }
 
     pub fn photographs(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{Eyes, Fidelity, FindingFigures, Group, People, Report, TopClass};
+use super::{Eyes, Fidelity, FindingFigures, Group, People, Report, TopClass, sampling};
 use crate::table::{Table, decimal, percent, plain};
 
 impl Display for Report {
@@ -12,6 +12,9 @@ impl Display for Report {
             "Pack {}. Each figure is followed by its 95% interval.",
             plain(&self.model)
         )?;
+        self.notes()
+            .iter()
+            .try_for_each(|note| writeln!(f, "{note}"))?;
         let mut tables = self.tables(&self.sources);
         let matrices = self
             .sources
@@ -24,6 +27,14 @@ impl Display for Report {
 }
 
 impl Report {
+    pub(super) fn notes(&self) -> Vec<String> {
+        let groups = self.sources.iter().chain(&self.subgroups);
+        sampling::notes(
+            self.weighted,
+            groups.map(|group| (&group.name, &group.withheld)),
+        )
+    }
+
     pub(super) fn tables(&self, groups: &[Group]) -> Vec<Table> {
         let named = || groups.iter().map(|group| (group.name.clone(), group));
         vec![
@@ -122,7 +133,7 @@ impl TopClass {
                 .chain(given)
                 .chain(["no score".into()]),
         );
-        for (class, counts) in self.classes.iter().zip(&self.confusion.0) {
+        for (class, counts) in self.classes.iter().zip(&self.confusion.counts) {
             table.push(
                 [class.clone()]
                     .into_iter()

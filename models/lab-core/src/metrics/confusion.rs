@@ -2,24 +2,36 @@
 
 use serde::Serialize;
 
+use super::{Weighted, evenly};
+
 /// How many cases of each true class, a row each, were given each class.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Confusion(pub Vec<Vec<usize>>);
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Confusion {
+    /// The real cases.
+    pub counts: Vec<Vec<usize>>,
+    /// How many they stand for, from which the figures come.
+    #[serde(skip)]
+    weights: Vec<Vec<f64>>,
+}
 
 impl Confusion {
     /// Counts pairs of a true and a given class, each under `classes`.
-    pub fn new(classes: usize, cases: &[[usize; 2]]) -> Self {
+    pub fn new(classes: usize, cases: &[Weighted<[usize; 2]>]) -> Self {
         let mut counts = vec![vec![0; classes]; classes];
-        cases
-            .iter()
-            .for_each(|&[truth, given]| counts[truth][given] += 1);
-        Self(counts)
+        let mut weights = vec![vec![0.0; classes]; classes];
+        for &([truth, given], weight) in cases {
+            counts[truth][given] += 1;
+            weights[truth][given] += weight;
+        }
+        Self { counts, weights }
     }
 
-    /// How many cases are of a class, were given it, and both.
+    /// The weight of the cases that are of a class, were given it, and both.
     fn totals(&self, class: usize) -> [f64; 3] {
-        let given = self.0.iter().map(|row| row[class]).sum();
-        [self.0[class].iter().sum(), given, self.0[class][class]].map(|count| count as f64)
+        let given = self.weights.iter().map(|row| row[class]).sum();
+        let row = &self.weights[class];
+        [row.iter().sum(), given, row[class]]
     }
 
     /// The harmonic mean of one class's precision and sensitivity, if it has cases.
@@ -30,7 +42,7 @@ impl Confusion {
 
     /// The mean F1 of the classes that have cases.
     pub fn macro_f1(&self) -> Option<f64> {
-        let each: Vec<_> = (0..self.0.len())
+        let each: Vec<_> = (0..self.weights.len())
             .filter_map(|class| self.f1(class))
             .collect();
         (!each.is_empty()).then(|| each.iter().sum::<f64>() / each.len() as f64)
@@ -39,7 +51,9 @@ impl Confusion {
     /// Matthews's correlation, which is 0 if every case was given one class. `None` unless two
     /// classes have cases.
     pub fn mcc(&self) -> Option<f64> {
-        let totals: Vec<_> = (0..self.0.len()).map(|class| self.totals(class)).collect();
+        let totals: Vec<_> = (0..self.weights.len())
+            .map(|class| self.totals(class))
+            .collect();
         let sum = |term: fn([f64; 3]) -> f64| totals.iter().copied().map(term).sum::<f64>();
         let all = sum(|[cases, ..]| cases);
         let agreement = all * sum(|[.., right]| right) - sum(|[cases, given, _]| cases * given);
@@ -57,8 +71,8 @@ pub fn likeliest(scores: &[f32]) -> usize {
 
 /// The mean sensitivity of the classes that occur, from pairs of a true and a given class.
 pub fn mean_sensitivity(cases: &[[usize; 2]]) -> Option<f64> {
-    let confusion = Confusion::new(cases.as_flattened().iter().max()? + 1, cases);
-    let totals = (0..confusion.0.len()).map(|class| confusion.totals(class));
+    let confusion = Confusion::new(cases.as_flattened().iter().max()? + 1, &evenly(cases));
+    let totals = (0..confusion.weights.len()).map(|class| confusion.totals(class));
     let occurring = totals.filter(|&[cases, ..]| cases > 0.0);
     let each: Vec<_> = occurring.map(|[cases, _, right]| right / cases).collect();
     Some(each.iter().sum::<f64>() / each.len() as f64)

@@ -1,6 +1,7 @@
 //! Figures of merit, with 95% confidence intervals.
 
 mod confusion;
+mod sampled;
 mod scores;
 
 use fastrand::Rng;
@@ -8,9 +9,18 @@ use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 pub use confusion::{Confusion, likeliest, mean_sensitivity};
+pub use sampled::{sampled_mcnemar, sampled_share, weight_of};
 pub use scores::{Bin, auroc, brier, calibration_error, reliability, roc};
 
 const RESAMPLES: usize = 1000;
+
+/// A case, and how many it stands for.
+pub type Weighted<Case> = (Case, f64);
+
+/// Cases that each stand for themselves alone.
+pub fn evenly<Case: Copy>(cases: &[Case]) -> Vec<Weighted<Case>> {
+    cases.iter().map(|&case| (case, 1.0)).collect()
+}
 
 /// A measured figure.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -25,28 +35,47 @@ pub struct Estimate {
 
 /// A figure with a bootstrap interval, and the `count` that it rests on. Patients are resampled,
 /// since a person's eyes are alike.
+///
+/// No resample holds a kind of patient that the sample happened to lack. So the interval also
+/// covers the resamples with one of the `undrawn` added, as often as any real patient is drawn.
 pub fn by_patient<Case: Copy>(
     patients: &[Vec<Case>],
+    undrawn: &[Vec<Case>],
     count: usize,
     figure: impl Fn(&[Case]) -> Option<f64>,
 ) -> Option<Estimate> {
     let value = figure(&patients.concat())?;
     let mut rng = Rng::with_seed(0);
-    let resample = |_| {
+    let (mut plain, mut widened) = (Vec::new(), Vec::new());
+    for _ in 0..RESAMPLES {
         let drawn = patients
             .iter()
             .flat_map(|_| &patients[rng.usize(..patients.len())]);
-        figure(&drawn.copied().collect::<Vec<_>>())
-    };
-    let mut values: Vec<_> = (0..RESAMPLES).filter_map(resample).collect();
+        let mut drawn: Vec<_> = drawn.copied().collect();
+        plain.extend(figure(&drawn));
+        if !undrawn.is_empty() {
+            let copies = patients.iter().filter(|_| rng.usize(..patients.len()) == 0);
+            for _ in 0..copies.count() {
+                drawn.extend(&undrawn[rng.usize(..undrawn.len())]);
+            }
+            widened.extend(figure(&drawn));
+        }
+    }
+    let plain = middle(plain)?;
+    let widened = middle(widened).unwrap_or(plain);
+    Some(Estimate {
+        value,
+        interval: [plain[0].min(widened[0]), plain[1].max(widened[1])],
+        count,
+    })
+}
+
+/// The ends of the middle 95% of some values.
+fn middle(mut values: Vec<f64>) -> Option<[f64; 2]> {
     values.sort_by(f64::total_cmp);
     let [low, high] =
         [0.025, 0.975].map(|share| values.get((share * values.len() as f64) as usize));
-    Some(Estimate {
-        value,
-        interval: [*low?, *high?],
-        count,
-    })
+    Some([*low?, *high?])
 }
 
 /// The share that is true, with Wilson's interval. `None` if there are no cases.
@@ -68,8 +97,8 @@ pub fn share(cases: impl IntoIterator<Item = bool>) -> Option<Estimate> {
 }
 
 /// For how many patients the first of two classifiers, and the second, is right more often.
-pub fn better_for(patients: &[Vec<[bool; 2]>]) -> [usize; 2] {
-    let right = |cases: &[[bool; 2]], side: usize| cases.iter().filter(|case| case[side]).count();
+pub fn better_for(patients: &[Vec<Weighted<[bool; 2]>>]) -> [usize; 2] {
+    let right = |cases: &[_], side: usize| weight_of(cases, |case: [bool; 2]| case[side]);
     [0, 1].map(|side| {
         patients
             .iter()
@@ -108,27 +137,28 @@ mod tests {
                 .map(|(high, low)| f64::from(u8::from(high > low) + u8::from(high >= low)) / 2.0)
                 .collect();
             assert!(
-                (auroc(&cases).unwrap() - wins.iter().sum::<f64>() / wins.len() as f64).abs()
+                (auroc(&evenly(&cases)).unwrap() - wins.iter().sum::<f64>() / wins.len() as f64)
+                    .abs()
                     < 1e-12
             );
         }
-        assert_eq!(auroc(&[(0.1, true), (0.2, true)]), None);
+        assert_eq!(auroc(&evenly(&[(0.1, true), (0.2, true)])), None);
     }
 
     #[test]
     fn a_second_photograph_of_each_patient_does_not_narrow_the_interval() {
         let once: Vec<_> = (0..60)
             .map(|index| {
-                vec![(
+                evenly(&[(
                     (index * 7 % 31) as f32 + (index % 2 * 9) as f32,
                     index % 2 == 1,
-                )]
+                )])
             })
             .collect();
         let twice: Vec<_> = once.iter().map(|cases| cases.repeat(2)).collect();
         let (once, twice) = (
-            by_patient(&once, 30, auroc).unwrap(),
-            by_patient(&twice, 60, auroc).unwrap(),
+            by_patient(&once, &[], 30, auroc).unwrap(),
+            by_patient(&twice, &[], 60, auroc).unwrap(),
         );
         assert!(once.interval[0] < once.value && once.value < once.interval[1]);
         assert_eq!(once.interval, twice.interval);

@@ -28,7 +28,10 @@ impl Healthy {
         everyone.retain(Subject::is_healthy);
         let mut sources: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for person in &everyone {
-            sources.entry(person.source()).or_default().push(person);
+            sources
+                .entry(&person.photograph().source)
+                .or_default()
+                .push(person);
         }
         let sources = sources.iter().map(|(name, people)| Self::new(name, people));
         let mut sources: Vec<_> = sources

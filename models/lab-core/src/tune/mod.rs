@@ -13,8 +13,8 @@ use fovea_screening::model::{Manifest, Signal, log_odds, probability};
 use fovea_screening::triage::Finding;
 
 use crate::labels::Photograph;
-use crate::recipe;
 use crate::scored::Scored;
+use crate::{metrics, recipe};
 use healthy::Healthy;
 
 /// An output with fewer cases of either class than this is left uncalibrated.
@@ -169,23 +169,31 @@ pub(crate) fn weighted<'a>(
     wanted: impl Fn(&Photograph) -> bool,
 ) -> Vec<(&'a Scored<'a>, f64)> {
     let wanted = val.iter().filter(|scored| wanted(scored.photograph));
-    balanced(wanted, |scored| &scored.photograph.source)
+    balanced(wanted, |scored| scored.photograph)
 }
 
-/// Gives the items weights that average 1 and give each source the same total.
+/// Gives the items weights that average 1 and give each source the same total. A sample of one
+/// programme's visits keeps the proportions of its own weights instead.
 fn balanced<'a, T>(
     items: impl IntoIterator<Item = &'a T>,
-    source: impl Fn(&'a T) -> &'a str,
+    photograph: impl Fn(&'a T) -> &'a Photograph,
 ) -> Vec<(&'a T, f64)> {
     let mut sources: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for item in items {
-        sources.entry(source(item)).or_default().push(item);
+        let row = photograph(item);
+        let source = row.visit.is_none().then_some(&row.source);
+        sources
+            .entry(source)
+            .or_default()
+            .push((item, row.weight()));
     }
     let each = sources.values().map(Vec::len).sum::<usize>() as f64 / sources.len() as f64;
-    sources
-        .values()
-        .flat_map(|rows| rows.iter().map(|&item| (item, each / rows.len() as f64)))
-        .collect()
+    let scaled = |rows: Vec<_>| {
+        let total = metrics::weight_of(&rows, |_| true);
+        let rows = rows.into_iter();
+        rows.map(move |(item, weight)| (item, each * weight / total))
+    };
+    sources.into_values().flat_map(scaled).collect()
 }
 
 pub(crate) fn mean(cases: &[(&Scored, f64)], holds: impl Fn(&Scored) -> bool) -> f64 {

@@ -46,7 +46,7 @@ fn severe_share(manifest: &Manifest, val: &[Scored]) -> Option<f64> {
     let eyes = Vec::from_iter(Subject::people(&answers).iter().flat_map(Subject::eyes));
     let is_severe = |eye: &Subject| eye.label(name) == Some(true);
     let (mut urgent, mut severe) = (0.0, 0.0);
-    for (eye, weight) in balanced(&eyes, |eye| eye.source()) {
+    for (eye, weight) in balanced(&eyes, |eye| eye.photograph()) {
         if eye.is_urgent() {
             urgent += weight;
             severe += weight * f64::from(is_severe(eye));

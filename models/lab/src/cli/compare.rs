@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use fovea_lab_core::adapt::{CrossValidation, Goal};
-use fovea_lab_core::evaluate::{self, Comparison, Outcome, Pairing};
+use fovea_lab_core::evaluate::{self, Comparison, Outcome, Pairing, Sampling};
 use fovea_lab_core::labels::Photograph;
 use fovea_screening::Screener;
 use fovea_screening::model::Pack;
@@ -44,18 +44,20 @@ pub fn run(args: &Args) -> Result<()> {
         "the packs have no finding or class in common"
     );
 
+    let photographs = match args.folds {
+        Some(_) => args.data.read_to_fit(&UNSEEN)?,
+        None => args.data.read(&UNSEEN)?,
+    };
+    let photographs = Vec::from_iter(&photographs);
     let comparison = if let Some(folds) = args.folds {
-        let photographs = args.data.read_to_fit(&UNSEEN)?;
         cross_validate(
             &first,
             second.as_ref(),
-            &Vec::from_iter(&photographs),
+            &photographs,
             folds.into(),
             args.thresholds.goal(),
         )?
     } else {
-        let photographs = args.data.read(&UNSEEN)?;
-        let photographs = Vec::from_iter(&photographs);
         let answers =
             |pack: &Pack| anyhow::Ok(Outcome::screen(&Screener::new(pack.clone())?, &photographs));
         Comparison::by_source(
@@ -64,7 +66,8 @@ pub fn run(args: &Args) -> Result<()> {
             [&answers(&first)?, &answers(other)?],
         )
     };
-    args.format.print(&comparison)
+    args.format.print(&comparison)?;
+    Sampling::of(photographs).check("this data")
 }
 
 /// Each source over all folds, then each fold over all sources.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use fovea_lab_core::evaluate::{self, Curve, Degraded, Report};
+use fovea_lab_core::evaluate::{self, Curve, Degraded, Report, Sampling};
 use fovea_screening::Screener;
 use fovea_screening::model::Pack;
 
@@ -59,8 +59,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let report = Report::new(&screener, &Vec::from_iter(&photographs));
     args.format.print(&report)?;
-    match &args.html {
-        Some(page) => output::write(page, report.html(&screener, &curves)?.as_bytes()),
-        None => Ok(()),
+    if let Some(page) = &args.html {
+        output::write(page, report.html(&screener, &curves)?.as_bytes())?;
     }
+    Sampling::of(&photographs).check("this data")
 }

@@ -19,7 +19,8 @@ targets = np.round(features @ rng.normal(size=6) + rng.normal(size=40) + 3, 2)
 weights = np.round(rng.random(40), 2)
 
 observed, predicted = calibration.calibration_curve(labels, scores, n_bins=10)
-counts = np.bincount(np.searchsorted(np.linspace(0, 1, 11)[1:-1], scores))
+bins = np.searchsorted(np.linspace(0, 1, 11)[1:-1], scores)
+counts = np.bincount(bins)
 logistic = linear_model.LogisticRegression(C=1, fit_intercept=False, tol=1e-10)
 reference = {
     "labels": labels,
@@ -60,6 +61,27 @@ reference = {
     "weights": weights,
     "ridge": linear_model.Ridge(alpha=1.5).fit(features, targets, weights).coef_,
     "logistic": logistic.fit(features, targets > 3).coef_[0],
+}
+# As if each case that was not called stood for 9.5.
+stands_for = {"sample_weight": np.where(calls, 1, 9.5)}
+reference |= {
+    "weighted_auroc": metrics.roc_auc_score(labels, scores, **stands_for),
+    "weighted_accuracy": metrics.accuracy_score(labels, calls, **stands_for),
+    "weighted_sensitivity": metrics.recall_score(labels, calls, **stands_for),
+    "weighted_specificity": metrics.recall_score(~labels, ~calls, **stands_for),
+    "weighted_precision": metrics.precision_score(labels, calls, **stands_for),
+    "weighted_f1": metrics.f1_score(labels, calls, **stands_for),
+    "weighted_mcc": metrics.matthews_corrcoef(labels, calls, **stands_for),
+    "weighted_brier": metrics.brier_score_loss(labels, scores, **stands_for),
+    "weighted_roc": np.transpose(
+        metrics.roc_curve(labels, scores, drop_intermediate=False, **stands_for)[:2]
+    ).ravel(),
+    "weighted_calibration_error": np.abs(
+        np.bincount(bins, (scores - labels) * stands_for["sample_weight"])
+    ).sum()
+    / stands_for["sample_weight"].sum(),
+    "weighted_logistic": logistic.fit(features, targets > 3, 1 + 9 * weights).coef_[0],
+    "exact_interval": stats.binomtest(int(labels.sum()), 120).proportion_ci(),
 }
 lines = [f'"{key}": {json.dumps(np.asarray(value).tolist())}' for key, value in reference.items()]
 Path(__file__).with_suffix(".json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
