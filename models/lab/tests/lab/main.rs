@@ -10,6 +10,7 @@ mod inputs;
 mod landmarks;
 mod method_parts;
 mod methods;
+mod office_data;
 mod own_data;
 mod people;
 mod public_data;
@@ -19,6 +20,7 @@ mod scores;
 mod slow;
 mod spots;
 mod tuning;
+mod weights;
 
 use std::path::{Path, PathBuf};
 
