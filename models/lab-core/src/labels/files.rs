@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use fovea_screening::capture::is_named_as_picture;
-use fovea_screening::explain::is_explanation;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Split, slug};
 
+const PHOTOGRAPHS: [&str; 11] = [
+    "jpg", "jpeg", "png", "tif", "tiff", "bmp", "dcm", "dicom", "webp", "jp2", "j2k",
+];
 const TABLES: [&str; 5] = ["csv", "tsv", "xlsx", "xls", "ods"];
 
 /// A folder, which is searched only if a table does not say exactly where its photographs are.
@@ -109,7 +110,9 @@ impl Files {
             let extension = lower(path.extension());
             if TABLES.contains(&&*extension) {
                 listing.tables.push(path);
-            } else if is_named_as_picture(&path) && !is_explanation(&path) {
+            } else if PHOTOGRAPHS.contains(&&*extension)
+                && !fovea_screening::explain::is_explanation(&path)
+            {
                 for name in [path.file_name(), path.file_stem()].map(lower) {
                     listing.named.entry(name).or_default().push(path.clone());
                 }
