@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
+
+use uuid::Uuid;
 
 use super::error::Result;
-use super::{CaptureRecord, DayFilter, SkipRecord, Store, StoreError, VisitRecord, journal};
+use super::{CaptureRecord, DayFilter, Digest, SkipRecord, Store, StoreError, VisitRecord, journal};
 
 /// Copies of stations' records, of which each record is read once.
 ///
@@ -15,6 +18,49 @@ pub struct Combined<'a> {
     stores: Vec<&'a Store>,
     /// For each store, the UUIDs of the records that are read from another.
     shadowed: Vec<HashSet<String>>,
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Whether these records are `other`, or a later state of it.
+    pub fn covers(&self, other: &Self) -> Result<bool> {
+        let _reading = self.begin_reading()?;
+        if journal::position(&self.db)?.1 < journal::position(&other.db)?.1 {
+            return Ok(false);
+        }
+        for table in ["visits", "captures", "corrections", "skips"] {
+            let sql = format!("SELECT id FROM {table} ORDER BY id");
+            let mut own = self.db.prepare(&format!("SELECT 1 FROM {table} WHERE id = ?1"))?;
+            for id in other.all(&sql, [], |row| row.get::<_, String>(0))? {
+                if !own.exists([id])? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Until what it gives is dropped, the records are read as they are now, and faster.
+    pub fn begin_reading(&self) -> Result<impl Sized> {
+        Ok(self.db.unchecked_transaction()?)
+    }
+
+    /// The visit that has the photograph with this content.
+    pub fn visit_with(&self, content: Digest) -> Result<Option<Uuid>> {
+        let sql = "SELECT v.id FROM contents k JOIN captures c ON c.number = capture
+            JOIN visits v ON v.number = visit WHERE k.content = ?1";
+        let ids = self.all(sql, [content], |row| row.get::<_, String>(0))?;
+        Ok(ids.first().and_then(|id| id.parse().ok()))
+    }
+
+    /// The days that have a photograph which is not among these [names](super::Photographs::names).
+    pub fn days_lacking(&self, names: &HashSet<OsString>) -> Result<BTreeSet<u32>> {
+        let sql = "SELECT day, lower(hex(content)) || '.' || extension FROM captures
+            WHERE extension IS NOT NULL";
+        let kept = self.all(sql, [], |row| <(u32, String)>::try_from(row))?.into_iter();
+        let lacking = kept.filter(|(_, name)| !names.contains(OsStr::new(name)));
+        Ok(lacking.map(|(day, _)| day).collect())
+    }
 }
 
 impl<'a> Combined<'a> {

@@ -109,7 +109,7 @@ impl Store {
         &self,
         read: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let _transaction = self.db.unchecked_transaction().map_err(StoreError::from)?;
+        let _reading = self.begin_reading()?;
         read()
     }
 

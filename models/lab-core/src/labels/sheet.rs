@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use calamine::Reader;
-use fovea_common::spreadsheet::{Table, is_workbook};
+use fovea_common::spreadsheet::{Table, is_workbook, sheets};
 use fovea_screening::capture::read_file;
 
 use super::slug;
@@ -218,18 +217,5 @@ pub(super) fn texts(path: &Path) -> Result<Vec<String>> {
     if !is_workbook(&bytes) {
         return Ok(vec![encoding_rs::UTF_8.decode(&bytes).0.into_owned()]);
     }
-    let workbook = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&bytes));
-    let mut workbook = workbook.context("the workbook is damaged or cut short")?;
-    let names = workbook.sheet_names();
-    // A sheet that is passed over could leave the labels to be taken from a draft.
-    let as_csv = |name: String| {
-        let cells = (workbook.worksheet_range(&name)).with_context(|| format!("sheet {name:?}"))?;
-        let blank_lines = vec![b'\n'; cells.start().unwrap_or_default().0 as usize];
-        let mut csv = csv::Writer::from_writer(blank_lines);
-        for row in cells.rows() {
-            csv.write_record(row.iter().map(ToString::to_string))?;
-        }
-        Ok(String::from_utf8(csv.into_inner()?)?)
-    };
-    names.into_iter().map(as_csv).collect()
+    sheets(&bytes)
 }
