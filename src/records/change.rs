@@ -7,7 +7,7 @@ use fovea_screening::{Eye, Screening};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Clues, Digest, Doubt, Study};
+use super::{Clues, Description, Digest, Doubt, Study};
 
 /// A screened file.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +52,8 @@ pub enum Author {
     Camera,
     /// The station, when later evidence bears on an earlier photograph.
     Station,
+    /// The programme's roster, which gives details by the patient's ID.
+    Roster,
 }
 
 /// An alteration of something already stored. The records keep the old value too.
@@ -127,6 +129,8 @@ pub enum Change {
     },
     /// Something is put right.
     Correct(Correction, Author),
+    /// This visit has these details now. Each that is new or altered is noted as a correction.
+    Describe(u32, Description, Author),
     /// The day ends and the next begins.
     CloseDay,
 }

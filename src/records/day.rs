@@ -154,6 +154,9 @@ impl Day {
             Change::Ask(photo, doubt) => self.photo_mut(*photo)?.doubt = Some(*doubt),
             Change::Hold(visit, photos) => self.visit_mut(*visit)?.held_by = photos.clone(),
             Change::Correct(correction, author) => self.correct(correction, *author)?,
+            Change::Describe(visit, description, _) => {
+                self.visit_mut(*visit)?.describe(description.clone())
+            }
             Change::CloseDay => self.close(),
         }
         Some(())

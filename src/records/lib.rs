@@ -27,6 +27,7 @@
 //!
 //! Items that these pages hide are for Fovea's own programs, and may change in any release.
 
+mod acuity;
 mod backup;
 mod change;
 mod clues;
@@ -34,6 +35,7 @@ mod code;
 mod context;
 mod day;
 mod deadlines;
+mod details;
 mod drift;
 mod error;
 pub mod export;
@@ -56,12 +58,14 @@ mod values;
 mod visit;
 mod write;
 
+pub use acuity::{Acuity, BadAcuity};
 pub use backup::Tally;
 pub use change::{Author, Capture, Change, Correction, Skip};
 pub use clues::{Clues, Doubt, Study, is_same_id, words};
 pub use code::Code;
 pub use day::{Counts, Day};
 pub use deadlines::Deadlines;
+pub use details::{BadDetail, Description, Detail, Details, Sex};
 pub use drift::Drift;
 pub use error::StoreError;
 pub use filter::DayFilter;

@@ -2,18 +2,20 @@
 
 use fovea_screening::Eye;
 use fovea_screening::triage::Urgency;
-use rusqlite::Row;
 use rusqlite::types::{FromSqlError, FromSqlResult};
+use rusqlite::{Connection, Row};
 use serde::de::DeserializeOwned;
 
 use super::error::Result;
 use super::values::{Json, Word};
-use super::{Day, Photo, PhotoResult, Store, Study, Visit};
+use super::{Day, Description, Details, Photo, PhotoResult, Store, Study, Visit};
 
 pub(super) const VISITS: &str =
     "SELECT v.number, patient, study, study_name, right_absent, left_absent, refer_anyway,
-    v.id, day, closed IS NOT NULL, held_by, predates_codes, time, clock_set, station, camp, version, model, thresholds
-    FROM visits v JOIN days d ON d.number = day JOIN setups u ON u.number = setup";
+    v.id, day, closed IS NOT NULL, held_by, predates_codes, time, clock_set, station, camp, version, model, thresholds,
+    age, sex, diabetes, acuity_right, acuity_left, consent, poor_acuity, from_roster
+    FROM visits v JOIN days d ON d.number = day JOIN setups u ON u.number = setup
+    LEFT JOIN details ON details.number = v.number";
 pub(super) const PHOTO_COLUMNS: &str =
     "c.number, content, eye, placed_by_worker, decision, urgency, defect, signs, visit,
     c.day, iif(c.clock_set, c.time, NULL), c.study, clues, doubt";
@@ -65,6 +67,11 @@ pub(super) fn visit(row: &Row) -> rusqlite::Result<Visit> {
         (Eye::Right, row.get::<_, bool>(4)?),
         (Eye::Left, row.get(5)?),
     ];
+    let Description {
+        details,
+        poor_acuity,
+        from_roster,
+    } = description(row)?;
     Ok(Visit {
         number,
         id: row
@@ -87,8 +94,36 @@ pub(super) fn visit(row: &Row) -> rusqlite::Result<Visit> {
             _ => Some(Urgency::Urgent),
         },
         held_by: row.get::<_, Json<_>>(10)?.0,
+        details,
+        poor_acuity,
+        from_roster,
         photos: Vec::new(),
     })
+}
+
+/// The details in a row of [`VISITS`].
+fn description(row: &Row) -> rusqlite::Result<Description> {
+    let Some(Json(poor_acuity)) = row.get(25)? else {
+        return Ok(Description::default());
+    };
+    Ok(Description {
+        details: Details {
+            age: row.get(19)?,
+            sex: optional(row, 20)?,
+            diabetes: row.get(21)?,
+            acuity_right: optional(row, 22)?,
+            acuity_left: optional(row, 23)?,
+            consent: row.get(24)?,
+        },
+        poor_acuity,
+        from_roster: row.get::<_, Json<_>>(26)?.0,
+    })
+}
+
+/// The details that a visit has in the records.
+pub(super) fn stored_description(db: &Connection, visit: u32) -> rusqlite::Result<Description> {
+    db.prepare_cached(&format!("{VISITS} WHERE v.number = ?1"))?
+        .query_one([visit], description)
 }
 
 /// A row that starts with [`PHOTO_COLUMNS`].

@@ -45,6 +45,8 @@ pub enum Grounds {
     NotExamined,
     /// The worker chose to.
     Worker,
+    /// An eye sees less well than the programme's rule allows.
+    Acuity,
 }
 
 /// The result for the patient.
@@ -122,9 +124,11 @@ impl Visit {
         let eyes = self.eye_outcomes().map(|(_, outcome)| outcome);
         let disease = self.worst_photo().and_then(|photo| photo.answer.referral());
         let unseen = eyes.contains(&EyeOutcome::NotExamined);
+        let sees_poorly = !self.poor_acuity.is_subset(&self.absent);
         // Of equally urgent grounds, the last is given.
         let referral = [
             self.refer_anyway.map(|urgency| (urgency, Grounds::Worker)),
+            sees_poorly.then_some((Urgency::Routine, Grounds::Acuity)),
             unseen.then_some((Urgency::Routine, Grounds::NotExamined)),
             disease.map(|urgency| (urgency, Grounds::Disease)),
         ];

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::error::Result;
 use super::open_day::{PHOTO_COLUMNS, STANDING, VISITS, photo, visit};
-use super::{Code, DayFilter, Photo, Setup, Stamp, Store, StoreError, Visit};
+use super::{Code, DayFilter, Detail, Photo, Setup, Stamp, Store, StoreError, Visit};
 
 /// All that is stored about a capture.
 #[derive(Clone, Debug)]
@@ -70,7 +70,7 @@ pub struct SkipRecord {
 pub struct CorrectionRecord {
     /// When it was made.
     pub time: String,
-    /// `worker`, `camera` or `station`.
+    /// `worker`, `camera`, `station` or `roster`.
     pub author: String,
     /// The photograph's number, if it is about one.
     pub capture: Option<u32>,
@@ -80,6 +80,13 @@ pub struct CorrectionRecord {
     pub old: Option<String>,
     /// The value after.
     pub new: Option<String>,
+}
+
+impl CorrectionRecord {
+    /// Whether it only gives a visit its first ID or a detail that it lacked, which corrects nothing.
+    pub fn is_first_value(&self) -> bool {
+        self.old.is_none() && (self.field == "patient" || Detail::named(&self.field).is_some())
+    }
 }
 
 /// All that is stored about a visit.

@@ -25,6 +25,7 @@ const MEND: &str = "
     DELETE FROM contents WHERE capture NOT IN (SELECT number FROM captures);
     DELETE FROM screenings WHERE capture NOT IN (SELECT number FROM captures);
     UPDATE captures SET visit = NULL, placed_by_worker = 0 WHERE visit NOT IN (SELECT number FROM visits);
+    DELETE FROM details WHERE number NOT IN (SELECT number FROM visits);
     DELETE FROM corrections
         WHERE visit NOT IN (SELECT number FROM visits) OR capture NOT IN (SELECT number FROM captures);
     INSERT OR IGNORE INTO contents SELECT content, number FROM captures UNION ALL SELECT content, NULL FROM skips;

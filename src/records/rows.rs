@@ -11,10 +11,11 @@ use super::Digest;
 use super::error::Result;
 
 /// The tables that hold records, each before any that refers to it. No row of theirs is deleted.
-pub(super) const TABLES: [&str; 7] = [
+pub(super) const TABLES: [&str; 8] = [
     "setups",
     "days",
     "visits",
+    "details",
     "captures",
     "screenings",
     "corrections",

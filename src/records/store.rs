@@ -15,7 +15,11 @@ use super::journal::Journal;
 use super::{Photographs, StoreError};
 
 /// Each takes the schema from the version that is its index to the next.
-const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("schema-1.sql"),
+    include_str!("schema-2.sql"),
+    include_str!("schema-3.sql"),
+];
 pub(super) const DATABASE: &str = "records.db";
 
 /// What the station was called and ran when it made a record.

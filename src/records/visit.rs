@@ -7,7 +7,9 @@ use fovea_screening::triage::{Decision, Finding, Urgency};
 use fovea_screening::{Eye, Screening};
 use uuid::Uuid;
 
-use super::{Capture, Clues, Code, Digest, Doubt, Picture, Study, is_same_id};
+use super::{
+    Capture, Clues, Code, Description, Detail, Details, Digest, Doubt, Picture, Study, is_same_id,
+};
 
 /// What a screening came to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -149,6 +151,12 @@ pub struct Visit {
     pub refer_anyway: Option<Urgency>,
     /// The photographs that keep the patient from being cleared until it is known whose they are.
     pub held_by: BTreeSet<u32>,
+    /// What is known of the patient.
+    pub details: Details,
+    /// The eyes that the programme's rule found poor when their acuity was given.
+    pub poor_acuity: BTreeSet<Eye>,
+    /// The details that the roster gave, which hold only while the visit has the same ID.
+    pub from_roster: BTreeSet<Detail>,
     /// In the order in which they were stored.
     pub photos: Vec<Photo>,
 }
@@ -180,5 +188,24 @@ impl Visit {
             && self.photos.is_empty()
             && self.absent.is_empty()
             && self.refer_anyway.is_none()
+            && self.details.is_empty()
+    }
+
+    /// Its details, to be altered and stored.
+    #[doc(hidden)]
+    pub fn description(&self) -> Description {
+        Description {
+            details: self.details.clone(),
+            poor_acuity: self.poor_acuity.clone(),
+            from_roster: self.from_roster.clone(),
+        }
+    }
+
+    pub(super) fn describe(&mut self, description: Description) {
+        Description {
+            details: self.details,
+            poor_acuity: self.poor_acuity,
+            from_roster: self.from_roster,
+        } = description;
     }
 }

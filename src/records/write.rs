@@ -8,9 +8,12 @@ use rusqlite::{Connection, Params, TransactionBehavior, params};
 
 use super::error::Result;
 use super::journal;
+use super::open_day::stored_description;
 use super::store::new_id;
 use super::values::Json;
-use super::{Author, Change, Correction, Digest, PhotoResult, Setup, Stamp, Store};
+use super::{
+    Author, Change, Correction, Description, Detail, Digest, PhotoResult, Setup, Stamp, Store,
+};
 
 impl Store {
     /// Stores all of the changes or none. They are on disk when this returns.
@@ -165,6 +168,7 @@ impl Writer<'_> {
                 stands,
             } => self.add_screening(*photo, screening, *stands),
             Change::Correct(correction, author) => self.correct(correction, *author),
+            Change::Describe(visit, new, author) => self.describe(*visit, new, *author),
             Change::CloseDay => {
                 self.run(
                     "UPDATE days SET closed = ?1 WHERE number = (SELECT max(number) FROM days)",
@@ -214,6 +218,50 @@ impl Writer<'_> {
             "INSERT INTO screenings (capture, setup, time, clock_set, stands, decision, urgency, defect, signs, reason, result)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
             params![photo, self.setup, time, clock_set, stands, decision, urgency, defect, signs, screening.reason, Json(screening)],
+        )
+    }
+
+    fn describe(&self, visit: u32, new: &Description, author: Author) -> Result<()> {
+        let Stamp { time, clock_set } = self.stamp;
+        let old = stored_description(self.db, visit)?;
+        for detail in Detail::ALL {
+            let [before, after] = [&old, new].map(|one| one.details.get(detail));
+            // The same value, given again under another rule, changes the result.
+            let is_judged_anew = (old.poor_acuity.symmetric_difference(&new.poor_acuity))
+                .any(|&eye| Detail::acuity(eye) == detail);
+            if before != after || is_judged_anew {
+                self.run(
+                    "INSERT INTO corrections (id, time, clock_set, author, visit, field, old, new)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+                    params![
+                        new_id(),
+                        time,
+                        clock_set,
+                        word(author),
+                        visit,
+                        word(detail),
+                        before,
+                        after
+                    ],
+                )?;
+            }
+        }
+        let details = &new.details;
+        let [sex, right, left] = [Detail::Sex, Detail::AcuityRight, Detail::AcuityLeft]
+            .map(|detail| details.get(detail));
+        self.run(
+            "INSERT OR REPLACE INTO details VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+            params![
+                visit,
+                details.age,
+                sex,
+                details.diabetes,
+                right,
+                left,
+                details.consent,
+                Json(&new.poor_acuity),
+                Json(&new.from_roster)
+            ],
         )
     }
 

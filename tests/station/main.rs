@@ -26,5 +26,6 @@ mod retina;
 mod screens;
 mod shared;
 mod truth;
+mod upgrade;
 mod vessels;
 mod wire;

@@ -92,6 +92,7 @@ impl Resources<'_> {
                 name,
                 phone,
                 village,
+                ..
             },
         ) = (&self.0.visit, person.cloned().unwrap_or_default());
         json!({

@@ -172,7 +172,7 @@ fn time(stamp: &Stamp) -> String {
 
 fn contact(export: &Export, record: &VisitRecord) -> Markup {
     html! {
-        @if let Some(Person { name, phone, village }) = export.roster.find(&record.visit) {
+        @if let Some(Person { name, phone, village, .. }) = export.roster.find(&record.visit) {
             @for detail in [name, phone, village].into_iter().filter(|detail| !detail.is_empty()) { bdi { (detail) } br; }
         } @else if !export.roster.is_empty() {
             small { "not in the roster" }

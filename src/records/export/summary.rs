@@ -63,11 +63,10 @@ impl VisitRecord {
         self.is_closed && !self.visit.is_blank() && self.visit.outcome() == Outcome::Incomplete
     }
 
-    /// Giving a visit its first ID corrects nothing.
     pub(super) fn is_corrected(&self) -> bool {
         self.corrections
             .iter()
-            .any(|correction| correction.field != "patient" || correction.old.is_some())
+            .any(|correction| !correction.is_first_value())
     }
 
     pub(super) fn capture_of(&self, photo: Option<&Photo>) -> Option<&CaptureRecord> {

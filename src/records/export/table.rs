@@ -45,6 +45,7 @@ pub(super) fn write(export: &Export, out: &mut dyn Write) -> Result {
                  name,
                  phone,
                  village,
+                 ..
              }| [name, phone, village].map(String::as_str),
         );
         row(

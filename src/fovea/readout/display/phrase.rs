@@ -55,7 +55,7 @@ phrases! {
     Line: NowOther SameEye CheckPhoto IdsDiffer TakenEarlier OtherPerson SeenBefore RosterFaulty
         PhotosMissing,
     Headline: CleanLens,
-    Line: ThenPhoto CameraTurned,
+    Line: ThenPhoto CameraTurned PoorSight,
 }
 
 impl Phrase {

@@ -210,6 +210,7 @@ fn visit_screen(
                     .find(|sign| worst.contains(sign))
                     .map(finding_phrase),
                 Grounds::NotExamined => Some(Phrase::NotExamined),
+                Grounds::Acuity => Some(Phrase::PoorSight),
                 Grounds::Worker => Some(Phrase::WorkersChoice),
             };
             let advice = failure
