@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use fovea::readout::serial::{Request, Transcript};
 use fovea::record::{Capture, Change, Day, Digest};
-use fovea::station::{Arrival, Effect, Event, Now, Rules, Station};
+use fovea::station::{Arrival, Care, Effect, Event, Now, Rules, Station};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let rules = Rules {
@@ -15,6 +15,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         can_capture: true,
         has_second_opinion: true,
         seed: Digest::of(bytes),
+        care: Care {
+            acuity_limit: "6/12".parse().ok(),
+            can_print: true,
+            ..Care::default()
+        },
     };
     let (mut station, mut transcript) = (
         Station::resume(rules, Day::default()),

@@ -1,6 +1,6 @@
 //! What a worker or a serial peer can ask of the station.
 
-use fovea_records::Correction;
+use fovea_records::{Correction, Detail, Details};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,10 @@ pub enum Command {
     Show(u32),
     /// Put something right.
     Correct(Correction),
+    /// Of these details, those that are listed are this visit's, even if they are empty.
+    Describe(u32, Details, Vec<Detail>),
+    /// Print this visit's slip again.
+    Print(u32),
     /// This photograph is of a new patient.
     MoveToNew(u32),
     /// The first visit's patient is the second's.
@@ -76,6 +80,10 @@ pub enum Refusal {
     NoCaptureCommand,
     /// The pack has no second network.
     NoSecondOpinion,
+    /// No printer is configured.
+    NoPrinter,
+    /// The visit's result is not final, so it has no slip.
+    NotFinal,
     /// The last such request has not finished.
     Busy,
     /// The records could not be written.

@@ -15,6 +15,8 @@ pub enum Fault {
     CameraLost,
     /// The records were found damaged today, and rebuilt.
     RecordsRebuilt,
+    /// The last slip was not printed.
+    PrinterFailed,
     /// The card will soon be full.
     CardLow,
     /// Records are marked as having no sure time.
@@ -52,4 +54,6 @@ pub enum StickWarning {
     Roster,
     /// Some photographs are missing or damaged on the card, and so are not in the backup.
     Photographs,
+    /// The office's file on the stick was not used.
+    Office,
 }

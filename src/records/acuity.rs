@@ -60,6 +60,20 @@ impl Acuity {
         self.line() > other.line()
     }
 
+    /// The lines of a chart in this notation, from the best, and then what is off the chart.
+    pub fn chart(self) -> impl Iterator<Item = Self> {
+        let lines = match self.0 {
+            Notation::Snellen(2000, _) => "20/20 20/30 20/40 20/60 20/80 20/100 20/200 20/400",
+            Notation::Decimal(_) => "1.0 0.7 0.5 0.3 0.25 0.16 0.1 0.05",
+            Notation::LogMar(_) => {
+                "logMAR0 logMAR.2 logMAR.3 logMAR.5 logMAR.6 logMAR.8 logMAR1 logMAR1.3"
+            }
+            _ => "6/6 6/9 6/12 6/18 6/24 6/36 6/60 3/60",
+        };
+        let low = (0..OFF_THE_CHART.len()).map(|step| Self(Notation::Low(step)));
+        lines.split(' ').flat_map(str::parse).chain(low)
+    }
+
     /// Whether it was given as a bare number.
     pub(crate) fn is_decimal(self) -> bool {
         matches!(self.0, Notation::Decimal(_))
@@ -173,6 +187,16 @@ mod tests {
                 let is_worse = acuity.is_worse_than(other.parse().unwrap());
                 assert_eq!(is_worse, line > other_line, "{text} {other}");
             }
+        }
+    }
+
+    #[test]
+    fn each_chart_gets_worse_line_by_line() {
+        for notation in ["6/12", "20/40", "0.5", "logMAR 0.3"] {
+            let acuity: Acuity = notation.parse().unwrap();
+            let chart = Vec::from_iter(acuity.chart());
+            assert_eq!((chart.len(), chart[2]), (12, acuity));
+            assert!(chart.is_sorted_by(|better, worse| worse.is_worse_than(*better)));
         }
     }
 

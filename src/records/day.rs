@@ -127,6 +127,7 @@ impl Day {
                     id: *id,
                     day: self.number,
                     is_dated: stamp.clock_set,
+                    date: stamp.date().and_then(|date| date.parse().ok()),
                     patient: patient.clone(),
                     study: study.clone(),
                     ..Visit::default()

@@ -26,10 +26,14 @@ impl Default for Deadlines {
 impl Deadlines {
     /// The last day on which a patient who was screened on `date` attends in time.
     pub fn attend_by(self, date: Date, urgency: Urgency) -> Date {
-        let days = match urgency {
+        date.saturating_add(i64::from(self.days(urgency)).days())
+    }
+
+    /// How many days a referral allows.
+    pub fn days(self, urgency: Urgency) -> u16 {
+        match urgency {
             Urgency::Urgent => self.urgent_days,
             Urgency::Routine => self.routine_days,
-        };
-        date.saturating_add(i64::from(days).days())
+        }
     }
 }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::Result;
 use super::values::{Json, Word};
-use super::{Day, Description, Details, Photo, PhotoResult, Store, Study, Visit};
+use super::{Day, Description, Details, Photo, PhotoResult, Stamp, Store, Study, Visit};
 
 pub(super) const VISITS: &str =
     "SELECT v.number, patient, study, study_name, right_absent, left_absent, refer_anyway,
@@ -72,6 +72,10 @@ pub(super) fn visit(row: &Row) -> rusqlite::Result<Visit> {
         poor_acuity,
         from_roster,
     } = description(row)?;
+    let stamp = Stamp {
+        time: row.get(12)?,
+        clock_set: row.get(13)?,
+    };
     Ok(Visit {
         number,
         id: row
@@ -80,7 +84,8 @@ pub(super) fn visit(row: &Row) -> rusqlite::Result<Visit> {
             .parse()
             .map_err(FromSqlError::other)?,
         day: row.get(8)?,
-        is_dated: row.get(13)?,
+        is_dated: stamp.clock_set,
+        date: stamp.date().and_then(|date| date.parse().ok()),
         predates_codes: row.get(11)?,
         patient,
         study: key.map(|key| Study { key, name }),

@@ -145,6 +145,19 @@ impl Visit {
         }
     }
 
+    /// Whether the result can be given to the patient in writing. A referral is not final while
+    /// an eye is still to be photographed or a photograph is in doubt, since it may yet become
+    /// urgent or turn out to be someone else's, unless the worker has chosen to refer.
+    pub fn is_final(&self) -> bool {
+        match self.outcome() {
+            Outcome::Refer(..) => {
+                self.refer_anyway.is_some() || self.may_be_over() && !self.is_in_doubt()
+            }
+            Outcome::NoReferral => true,
+            Outcome::Incomplete => false,
+        }
+    }
+
     /// Whether its clear photographs may not be of this patient's two eyes.
     #[doc(hidden)]
     pub fn is_in_doubt(&self) -> bool {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use fovea_screening::quality::Defect;
 use fovea_screening::triage::{Decision, Finding, Urgency};
 use fovea_screening::{Eye, Screening};
+use jiff::civil::Date;
 use uuid::Uuid;
 
 use super::{
@@ -139,6 +140,8 @@ pub struct Visit {
     pub day: u32,
     /// Whether the clock was set when it began.
     pub is_dated: bool,
+    /// The date on which it began, if so.
+    pub date: Option<Date>,
     /// Whether it was recorded before visits had codes.
     pub predates_codes: bool,
     /// The patient's ID.

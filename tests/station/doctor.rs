@@ -57,6 +57,7 @@ fn each_broken_part_is_named_with_its_remedy() {
             false,
             ["FAIL serial", "not a serial port"],
         ),
+        ("printer.device = 'no'", false, ["FAIL printer", "group lp"]),
         ("buttons.devices = []", true, ["warn buttons", "gpio-key"]),
         (
             "buttons = { devices = ['buttons'], select = [] }",

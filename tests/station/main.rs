@@ -2,6 +2,7 @@
 
 mod camera;
 mod camp;
+mod chair;
 mod damage;
 mod dirt;
 mod doctor;
@@ -18,6 +19,7 @@ mod pack;
 mod photos;
 mod ports;
 mod power;
+mod receipt;
 mod records;
 mod referrals;
 #[path = "../screen/reported.rs"]
@@ -25,6 +27,7 @@ mod reported;
 mod retina;
 mod screens;
 mod shared;
+mod slips;
 mod truth;
 mod upgrade;
 mod vessels;

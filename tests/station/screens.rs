@@ -10,7 +10,7 @@ use fovea::readout::display::{Language, Phrase, Screen, draw};
 use fovea::readout::serial::Request;
 use fovea::record::{Capture, Clues, Day, Digest};
 use fovea::station::{
-    Arrival, CameraStatus, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
+    Arrival, CameraStatus, Care, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
     StickWarning,
 };
 use fovea_board::display::{Frame, Shape};
@@ -103,6 +103,10 @@ fn rules() -> Rules {
         can_capture: false,
         has_second_opinion: true,
         seed: Digest::of(b""),
+        care: Care {
+            acuity_limit: "6/12".parse().ok(),
+            ..Care::default()
+        },
     }
 }
 
@@ -150,6 +154,7 @@ fn screens() -> Vec<Screen> {
             StickTask::Export,
             StickResult::SafeToPull,
             None,
+            true,
         ))
         .keep();
     for fault in [Fault::CardFull, Fault::CameraLost] {
@@ -175,6 +180,7 @@ fn screens() -> Vec<Screen> {
     play.feed(Event::Fault(Fault::CardLow, false));
     play.clock_set = true;
     doubts(&mut play);
+    at_the_chair(&mut play);
     play.kept
 }
 
@@ -212,6 +218,7 @@ fn doubts(play: &mut Play) {
             StickTask::Export,
             StickResult::SafeToPull,
             Some(StickWarning::Roster),
+            false,
         ))
         .keep();
     let rebuilt = Day {
@@ -233,6 +240,22 @@ fn doubts(play: &mut Play) {
     play.feed(Event::Camera(CameraStatus::Dirty(specks)))
         .send("NEXT")
         .keep();
+}
+
+/// A patient's details, poor sight, a failed printer, and a referral that is still open.
+fn at_the_chair(play: &mut Play) {
+    (play.station, play.clues) = (Station::resume(rules(), Day::default()), Clues::default());
+    play.send("ID CAMP-0043")
+        .send("DETAILS 1 acuity_left=6/60")
+        .keep();
+    for press in ["SELECT", "DOWN", "SELECT", "UP", "UP", "SELECT"] {
+        play.send(press);
+    }
+    play.keep()
+        .send("REFER 1")
+        .feed(Event::Fault(Fault::PrinterFailed, true))
+        .keep();
+    play.feed(Event::Fault(Fault::PrinterFailed, false));
 }
 
 fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
@@ -261,6 +284,11 @@ fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {
             (index / columns * height + GAP).into(),
         );
     }
+    check_picture(name, &sheet);
+}
+
+/// Compares a picture with that of this name in the docs.
+pub fn check_picture(name: &str, sheet: &RgbImage) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("docs/images/{name}.png"));
     if std::env::var_os("FOVEA_UPDATE_PICTURES").is_some() {
         let file = std::fs::File::create(&path).unwrap();
@@ -302,8 +330,11 @@ fn every_screen_is_as_the_docs_show_it() {
             5,
         );
     }
+    let lens = (screens.iter())
+        .position(|screen| screen.headline == Phrase::CleanLens)
+        .unwrap();
     for (name, picked) in [
-        ("guide-steps", &[1, 3, 4, 6, screens.len() - 1][..]),
+        ("guide-steps", &[1, 3, 4, 6, lens][..]),
         ("guide-results", &[5, 8, 9, 10]),
     ] {
         check_sheet(

@@ -62,6 +62,25 @@ impl Heard {
     }
 }
 
+/// Makes a pseudo-terminal, links its near end at `path`, and gives the far end and the near.
+pub fn terminal(path: &Path) -> (File, File) {
+    let far = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    unlockpt(&far).unwrap();
+    let name = ptsname(&far, Vec::new()).unwrap();
+    let near = rustix::fs::open(
+        &name,
+        OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+        Mode::empty(),
+    )
+    .unwrap();
+    let mut settings = tcgetattr(&near).unwrap();
+    settings.make_raw();
+    tcsetattr(&near, OptionalActions::Now, &settings).unwrap();
+    let _ = std::fs::remove_file(path);
+    std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(name.as_bytes()), path).unwrap();
+    (far.into(), near.into())
+}
+
 pub struct Wire {
     far: File,
     /// Held open, so that the line stays up while no station runs.
@@ -73,23 +92,10 @@ pub struct Wire {
 impl Wire {
     /// Makes a port and links it at `path`.
     pub fn plug(path: &Path) -> Self {
-        let far = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-        unlockpt(&far).unwrap();
-        let name = ptsname(&far, Vec::new()).unwrap();
-        let near = rustix::fs::open(
-            &name,
-            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
-            Mode::empty(),
-        )
-        .unwrap();
-        let mut settings = tcgetattr(&near).unwrap();
-        settings.make_raw();
-        tcsetattr(&near, OptionalActions::Now, &settings).unwrap();
-        let _ = std::fs::remove_file(path);
-        std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(name.as_bytes()), path).unwrap();
+        let (far, near) = terminal(path);
         Self {
-            far: far.into(),
-            _near: near.into(),
+            far,
+            _near: near,
             unread: Vec::new(),
             heard: Vec::new(),
         }

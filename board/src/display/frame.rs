@@ -53,7 +53,7 @@ impl Frame {
         }
     }
 
-    pub(super) fn is_lit(&self, x: u32, y: u32) -> bool {
+    pub(crate) fn is_lit(&self, x: u32, y: u32) -> bool {
         self.image
             .get_pixel_checked(x, y)
             .is_some_and(|pixel| pixel[1] >= 128)

@@ -10,8 +10,9 @@ use fovea_screening::camera::Orientation;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use super::Button;
 use super::pattern::Pattern;
+use super::referral::{PrinterSettings, ReferralSettings};
+use super::{Button, Care};
 use crate::readout::display::{Language, LanguageError};
 
 const SYSTEM_FILE: &str = "/etc/fovea/fovea.toml";
@@ -28,6 +29,9 @@ pub enum ConfigError {
     /// The language file that it names is.
     #[error("language file {0}: {1}")]
     Language(PathBuf, LanguageError),
+    /// What it says of the hospital cannot be printed.
+    #[error("configuration: under [referral], {0}")]
+    Referral(String),
 }
 
 /// A station's settings.
@@ -50,13 +54,15 @@ pub struct Config {
     pub(super) time_zone: Option<TimeZone>,
     language: Option<PathBuf>,
     pub(super) stick: PathBuf,
-    /// The roster that exports are joined with.
+    /// The roster that exports are joined with, and that gives the station patients' details.
     pub roster: Option<PathBuf>,
     /// The panel.
     pub display: display::Settings,
     /// The serial port.
     pub serial: Serial,
     pub(super) buttons: Buttons,
+    pub(super) referral: ReferralSettings,
+    pub(super) printer: PrinterSettings,
     /// The DHIS2 server's names for things.
     pub dhis2: Dhis2,
 }
@@ -132,6 +138,8 @@ impl Default for Config {
             display: display::Settings::default(),
             serial: Serial::default(),
             buttons: Buttons::default(),
+            referral: ReferralSettings::default(),
+            printer: PrinterSettings::default(),
             dhis2: Dhis2::default(),
         }
     }
@@ -238,6 +246,8 @@ impl Config {
         if config.idle_seconds == 0 || config.serial.baud == 0 {
             return Err("idle_seconds and baud must be more than 0".into());
         }
+        config.referral.settle(folder)?;
+        config.printer.settle(folder)?;
         let serial = config.serial.is_on().then_some(&mut config.serial.device);
         let optional = [
             serial,
@@ -257,14 +267,25 @@ impl Config {
         Ok(config)
     }
 
-    /// Loads the display's words.
+    /// Loads the words of the display and the slips.
     pub fn language(&self) -> Result<Language, ConfigError> {
         let open = |path: &PathBuf| {
             Language::open(path).map_err(|error| ConfigError::Language(path.clone(), error))
         };
-        self.language
-            .as_ref()
-            .map_or_else(|| Ok(Language::english()), open)
+        let language = (self.language.as_ref()).map_or_else(|| Ok(Language::english()), open)?;
+        let (referral, is_printed) = (&self.referral, self.printer.device.is_some());
+        let places = [referral.hospital.clone(), referral.clinic_days.clone()];
+        (language.with_referral(referral.deadlines(), places, is_printed))
+            .map_err(ConfigError::Referral)
+    }
+
+    pub(super) fn care(&self) -> Care {
+        Care {
+            acuity_limit: self.referral.acuity_worse_than.0,
+            deadlines: self.referral.deadlines(),
+            can_print: self.printer.device.is_some(),
+            prints_cleared: !self.printer.only_referred,
+        }
     }
 }
 
@@ -317,6 +338,9 @@ mod tests {
                 "buttons.next = ['KEY_UP']",
                 "KEY_UP is given to two buttons",
             ),
+            ("referral.urgent_days = 91", "urgent_days must be"),
+            ("referral.acuity_worse_than = '12/6/6'", "not an acuity"),
+            ("printer.dots = 58", "384 for 58 mm"),
             ("display.rotation = 45", "rotation must be"),
         ] {
             let error = Config::parse(text, Path::new("")).unwrap_err();

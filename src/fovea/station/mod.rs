@@ -10,6 +10,8 @@ mod machine;
 mod message;
 mod model;
 mod pattern;
+mod referral;
+mod roster;
 mod runtime;
 mod self_test;
 mod stick;
@@ -18,7 +20,7 @@ pub use config::{Config, ConfigError};
 // For the snapshot tests and the fuzz targets.
 #[doc(hidden)]
 pub use machine::{
-    Arrival, Button, CameraStatus, Command, Effect, Event, Fault, Now, Refusal, Rules, Station,
-    StickResult, StickTask, StickWarning,
+    Arrival, Button, CameraStatus, Care, Command, Effect, Event, Fault, Now, Refusal, Rules,
+    Station, StickResult, StickTask, StickWarning,
 };
 pub use runtime::run;

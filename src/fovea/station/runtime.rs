@@ -12,9 +12,10 @@ use anyhow::{Context, bail};
 use fovea_board::clock::since_boot;
 use fovea_board::display::{Display, Kind};
 use fovea_board::input::{self, Input};
+use fovea_board::printer::Printer;
 use fovea_board::serial::{Received, Serial};
 use fovea_board::watchdog;
-use fovea_records::{Digest, Photographs, Setup, Store};
+use fovea_records::{Digest, Photographs, Setup, Slip, Store};
 use fovea_screening::model::Pack;
 use fovea_screening::{Screener, capture};
 
@@ -23,8 +24,10 @@ use super::clock::Clock;
 use super::intake::{Intake, Job};
 use super::message::Message;
 use super::model::check_is_for_patients;
-use super::{Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, stick};
-use crate::readout::display::{Language, Phrase, Screen, Sign, draw};
+use super::{
+    Command, Config, Effect, Event, Fault, Refusal, Rules, Station, keyboard, roster, stick,
+};
+use crate::readout::display::{Language, Phrase, Screen, Sign, draw, draw_slip};
 use crate::readout::serial::{Line, Request, Transcript};
 
 const TICK: Duration = Duration::from_secs(1);
@@ -66,6 +69,7 @@ pub fn run(mut config: Config, model: Option<&Path>) -> anyhow::Result<Infallibl
         Photographs::within(&config.data),
         keyboard::is_in_use(&config),
     );
+    let slip_language = language.clone();
     let display = Display::spawn(config.display.clone(), move |screen: &Screen, frame| {
         let preview = screen
             .photograph
@@ -87,7 +91,7 @@ pub fn run(mut config: Config, model: Option<&Path>) -> anyhow::Result<Infallibl
     display.show(Screen::new(Sign::Working, Phrase::Working));
     let Err(error) = loaded
         .and_then(|()| Ok(config.pack(model)?))
-        .and_then(|pack| Runtime::start(config, pack, &display))
+        .and_then(|pack| Runtime::start(config, pack, slip_language, &display))
         .and_then(|(runtime, inbox)| runtime.serve(&inbox));
     display.show(Screen::new(Sign::Fault, Phrase::Stopped).with(Phrase::CallForHelp));
     display.close();
@@ -102,6 +106,7 @@ struct Runtime<'a> {
     clock: Clock,
     display: &'a Display<Screen>,
     serial: Option<Serial>,
+    printer: Option<Printer<Slip>>,
     transcript: Transcript,
     complaints_left: u32,
     intake: Intake,
@@ -113,6 +118,7 @@ impl<'a> Runtime<'a> {
     fn start(
         config: Config,
         pack: Pack,
+        language: Language,
         display: &'a Display<Screen>,
     ) -> anyhow::Result<(Self, Receiver<Message>)> {
         check_is_for_patients(&pack)?;
@@ -138,6 +144,7 @@ impl<'a> Runtime<'a> {
             can_capture: !config.capture_command.is_empty(),
             has_second_opinion: pack.manifest.networks.len() > 1,
             seed: Digest::of(uuid::Uuid::new_v4().as_bytes()),
+            care: config.care(),
         };
         let (station, clock) = (
             Station::resume(rules, store.open_day()?),
@@ -176,6 +183,19 @@ impl<'a> Runtime<'a> {
             .serial
             .is_on()
             .then(|| Serial::spawn(config.serial.device.clone(), config.serial.baud, receive));
+        let printer = config.printer.device.clone().map(|device| {
+            let (to_station, dots) = (outbox.clone(), config.printer.dots);
+            Printer::spawn(
+                device,
+                move |slip| draw_slip(slip, &language, dots),
+                move |slip, is_printed| {
+                    _ = to_station.send(Message::Event(Event::Printed(slip, is_printed)))
+                },
+            )
+        });
+        if let Some(path) = &config.roster {
+            roster::spawn(path.clone(), outbox.clone());
+        }
 
         log::info!(
             "station {} is keeping records in {}",
@@ -192,6 +212,7 @@ impl<'a> Runtime<'a> {
                 clock,
                 display,
                 serial,
+                printer,
                 transcript,
                 complaints_left,
                 intake,
@@ -250,12 +271,17 @@ impl<'a> Runtime<'a> {
                 }
                 Effect::Drain => _ = self.capture_command.send(Task::Drain),
                 Effect::AskOpinion(photo) => _ = self.intake.jobs().send(Job::Opinion(photo)),
+                Effect::Print(slip) => {
+                    if let Some(printer) = &self.printer {
+                        printer.print(slip);
+                    }
+                }
                 Effect::SetClock(time) => self.clock.set(time, &self.store),
                 Effect::UseStick(task) => {
                     let (config, outbox) = (self.config.clone(), self.outbox.clone());
                     thread::spawn(move || {
                         let (result, warning) = stick::carry_out(task, &config);
-                        _ = outbox.send(Message::Event(Event::Stick(task, result, warning)))
+                        _ = outbox.send(Message::Event(Event::Stick(task, result, warning, false)))
                     });
                 }
             }

@@ -187,6 +187,7 @@ fn result(export: &Export, outcome: Outcome) -> Markup {
         refer,
         no_referral,
         incomplete,
+        ..
     } = export.wording;
     let words = match outcome {
         Outcome::Refer(Urgency::Urgent, _) => urgent,

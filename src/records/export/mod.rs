@@ -14,7 +14,7 @@ use std::io::{self, Write};
 pub use dhis2::Dhis2;
 pub use roster::{Person, Roster};
 
-use crate::{DayFilter, Store, StoreError};
+use crate::{DayFilter, Referral, SlipWord, Store, StoreError};
 
 const DISCLAIMER: &str =
     "Fovea is a screening aid, not a certified medical device. A result is not a diagnosis.";
@@ -81,6 +81,10 @@ pub struct Wording<'a> {
     pub no_referral: &'a str,
     /// For a screening that was not finished.
     pub incomplete: &'a str,
+    /// Each of [`SlipWord::ALL`], in that order.
+    pub slip: [&'a str; SlipWord::COUNT],
+    /// What a slip says of the hospital.
+    pub referral: Referral<'a>,
 }
 
 impl Default for Wording<'_> {
@@ -90,6 +94,8 @@ impl Default for Wording<'_> {
             refer: "REFER",
             no_referral: "NO REFERRAL",
             incomplete: "INCOMPLETE",
+            slip: SlipWord::ENGLISH,
+            referral: Referral::default(),
         }
     }
 }

@@ -1,22 +1,19 @@
 //! The language file, checked at load so that no screen can come out blank or cut off.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use embedded_graphics::prelude::Size;
 use fovea_common::word;
-use fovea_records::export;
-use image::{GrayImage, Luma};
-use serde::Deserialize;
-use unicode_normalization::UnicodeNormalization;
+use fovea_records::{Deadlines, Part, Referral, SlipWord, export};
 
+use super::entry::{Entry, TOO_LONG, fits, wording};
+use super::join::join;
+use super::note::Piece;
 use super::phrase::Room;
 use super::text::Wording;
-use super::{Phrase, layout, text};
+use super::{Note, Phrase};
 
 const ENGLISH: &str = include_str!("english.toml");
-/// A phrase's picture is never shown larger than a panel.
-const MAX_BITMAP_SIDE: u32 = 2048;
 
 /// Why a language file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -32,19 +29,14 @@ pub enum LanguageError {
     Phrases(Vec<String>),
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected \"text\" or { text = \"text\", bitmap = \"file.png\" }"
-)]
-enum Entry {
-    Text(String),
-    Bitmap { text: String, bitmap: PathBuf },
-}
-
-/// The wording of every phrase.
+/// The wording of every phrase, and what a slip says of the hospital.
 #[derive(Clone, Debug)]
-pub struct Language(BTreeMap<Phrase, Wording>);
+pub struct Language {
+    phrases: BTreeMap<Phrase, Wording>,
+    deadlines: Deadlines,
+    hospital: Wording,
+    clinic_days: Wording,
+}
 
 impl Language {
     /// The English that is built in.
@@ -68,16 +60,14 @@ impl Language {
                 .entry(word(Phrase::MaculaNotInView))
                 .or_insert(nearest);
         }
-        let (mut phrases, mut faults) = (BTreeMap::new(), Vec::new());
+        let mut english: BTreeMap<String, Entry> = toml::from_str(ENGLISH)?;
+        let (mut phrases, mut faults, mut untranslated) = (BTreeMap::new(), Vec::new(), Vec::new());
         for &(phrase, room) in Phrase::ALL {
             let mut entry = entries.remove(&word(phrase));
             // An upgrade must not stop a station for want of a translation.
             if entry.is_none() && phrase.is_newer() {
-                log::warn!(
-                    "the language file has no `{}`, which is shown in English",
-                    word(phrase)
-                );
-                entry = toml::from_str::<BTreeMap<String, Entry>>(ENGLISH)?.remove(&word(phrase));
+                untranslated.push(format!("`{}`", word(phrase)));
+                entry = english.remove(&word(phrase));
             }
             let entry = entry.ok_or("is missing".to_owned());
             match entry.and_then(|entry| wording(entry, room, folder)) {
@@ -86,82 +76,107 @@ impl Language {
             }
         }
         faults.extend(entries.keys().map(|key| format!("`{key}` is not a phrase")));
-        if faults.is_empty() {
-            Ok(Self(phrases))
-        } else {
-            Err(LanguageError::Phrases(faults))
+        if !faults.is_empty() {
+            return Err(LanguageError::Phrases(faults));
         }
+        if !untranslated.is_empty() {
+            log::warn!(
+                "the language file lacks these, which are shown in English: {}",
+                untranslated.join(", ")
+            );
+        }
+        let language = Self {
+            phrases,
+            deadlines: Deadlines::default(),
+            hospital: Wording::default(),
+            clinic_days: Wording::default(),
+        };
+        let too_long = Note::longest()
+            .map(|note| language.note(note))
+            .find(|line| line.ink.is_none() && !fits(&line.text, Room::Line));
+        match too_long {
+            Some(line) => Err(LanguageError::Phrases(vec![format!(
+                "\"{}\" {TOO_LONG}",
+                line.text
+            )])),
+            None => Ok(language),
+        }
+    }
+
+    /// Adds what slips say of the hospital. Only a receipt printer needs the fonts or a bitmap.
+    pub fn with_referral(
+        self,
+        deadlines: Deadlines,
+        [hospital, clinic_days]: [Option<Entry>; 2],
+        is_printed: bool,
+    ) -> Result<Self, String> {
+        let load = |name: &str, entry| match entry {
+            None => Ok(Wording::default()),
+            Some(Entry::Text(text) | Entry::Bitmap { text, .. }) if !is_printed => Ok(text.into()),
+            Some(entry) => wording(entry, Room::Any, Path::new(""))
+                .map_err(|fault| format!("`{name}` {fault}")),
+        };
+        Ok(Self {
+            deadlines,
+            hospital: load("hospital", hospital)?,
+            clinic_days: load("clinic_days", clinic_days)?,
+            ..self
+        })
+    }
+
+    pub(super) fn referral(&self) -> Referral<'_> {
+        Referral {
+            deadlines: self.deadlines,
+            hospital: &self.hospital.text,
+            clinic_days: &self.clinic_days.text,
+        }
+    }
+
+    pub(super) fn part(&self, part: &Part) -> Wording {
+        match part {
+            &Part::Word(word) => self.wording(word.into()).clone(),
+            &Part::Result(urgency) => self.wording(Phrase::result(urgency)).clone(),
+            Part::Hospital => self.hospital.clone(),
+            Part::ClinicDays => self.clinic_days.clone(),
+            Part::Patient(text) | Part::Figure(text) => text.clone().into(),
+        }
+    }
+
+    pub(super) fn note(&self, note: Note) -> Wording {
+        let pieces = note.pieces().into_iter().map(|piece| match piece {
+            Piece::Phrase(phrase) => self.wording(phrase).clone(),
+            Piece::Part(part) => self.part(&part),
+            Piece::Colon => String::from(":").into(),
+        });
+        join(pieces.collect())
     }
 
     /// A phrase as text.
     pub fn text(&self, phrase: Phrase) -> &str {
-        &self.0[&phrase].text
+        &self.phrases[&phrase].text
     }
 
-    /// The words for the results on patients' slips.
+    /// The words of the slips in an export.
     pub fn results(&self) -> export::Wording<'_> {
         export::Wording {
             urgent: self.text(Phrase::ReferUrgent),
             refer: self.text(Phrase::Refer),
             no_referral: self.text(Phrase::NoReferral),
             incomplete: self.text(Phrase::Incomplete),
+            slip: SlipWord::ALL.map(|word| self.text(word.into())),
+            referral: self.referral(),
         }
     }
 
     pub(super) fn wording(&self, phrase: Phrase) -> &Wording {
-        &self.0[&phrase]
-    }
-}
-
-fn wording(entry: Entry, room: Room, folder: &Path) -> Result<Wording, String> {
-    match entry {
-        Entry::Bitmap { text, bitmap } => {
-            let ink = ink_of(&folder.join(&bitmap))
-                .map_err(|cause| format!("has a bad bitmap {}: {cause}", bitmap.display()))?;
-            Ok(Wording {
-                text,
-                ink: Some(ink),
-            })
-        }
-        Entry::Text(text) if text.trim().is_empty() => Err("is empty".into()),
-        Entry::Text(text) => {
-            // Some keyboards type a letter and its accent apart, and the fonts have only the pair.
-            let text: String = text.nfc().collect();
-            if let Some(letter) = text.chars().find(|&letter| !text::has_glyph(letter)) {
-                return Err(format!(
-                    "has {letter:?}, for which the fonts have no glyph: give the phrase a bitmap"
-                ));
-            }
-            let fits = |size: &Size| text::fits(&text, *size);
-            if layout::least_room(room).iter().all(fits) {
-                Ok(Wording { text, ink: None })
-            } else {
-                Err("is too long for a 128×64 panel".into())
-            }
-        }
-    }
-}
-
-fn ink_of(path: &Path) -> Result<GrayImage, Box<dyn std::error::Error>> {
-    let mut reader = image::ImageReader::open(path)?;
-    let mut limits = image::Limits::default();
-    (limits.max_image_width, limits.max_image_height) =
-        (Some(MAX_BITMAP_SIDE), Some(MAX_BITMAP_SIDE));
-    reader.limits(limits);
-    let picture = reader.decode()?.into_luma_alpha8();
-    let ink = GrayImage::from_fn(picture.width(), picture.height(), |x, y| {
-        let [light, opacity] = picture.get_pixel(x, y).0;
-        Luma([(u16::from(!light) * u16::from(opacity) / 255) as u8])
-    });
-    if ink.iter().any(|&level| level >= 128) {
-        Ok(ink)
-    } else {
-        Err("nothing in it is dark".into())
+        &self.phrases[&phrase]
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use image::{GrayImage, Luma};
+
     use super::*;
 
     fn with_refer(line: &str, folder: &Path) -> Result<Language, String> {
@@ -186,6 +201,25 @@ mod tests {
     #[test]
     fn an_export_has_the_displays_english_by_default() {
         assert_eq!(Language::english().results(), export::Wording::default());
+    }
+
+    #[test]
+    fn each_word_of_a_slip_is_the_phrase_of_the_same_name() {
+        for slip_word in SlipWord::ALL {
+            assert_eq!(word(Phrase::from(slip_word)), word(slip_word));
+        }
+    }
+
+    #[test]
+    fn a_line_with_a_date_must_fit_in_every_month() {
+        let long = ENGLISH.replace("\nsep = \"Sep\"", "\nsep = \"September\"");
+        let error = Language::parse(&long, Path::new(""))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("28 September") && error.ends_with(TOO_LONG),
+            "{error}"
+        );
     }
 
     #[test]

@@ -123,6 +123,7 @@ pub(super) fn least_room(room: Room) -> Vec<Size> {
         Room::Both => vec![headline, line],
         Room::Count => vec![padded(count_parts(layout.patient)[1]).size],
         Room::Letter => vec![eye_parts(layout.eyes[0])[0].size],
+        Room::Any => Vec::new(),
     }
 }
 

@@ -10,7 +10,7 @@ use fovea_screening::preprocess::resize;
 use image::RgbImage;
 
 use super::layout::{Layout, count_parts, cut_left, cut_top, eye_parts, padded};
-use super::text::{Align, draw_phrase, draw_text, fits};
+use super::text::{Align, Wording, draw_phrase, draw_text, fits};
 use super::{EyeMark, Language, Phrase, Screen, Sign};
 
 /// Draws a screen, with its photograph if the panel has colour and room for one.
@@ -22,18 +22,28 @@ pub fn draw(
 ) {
     let layout = Layout::of(frame.size()).fitted_to(screen, photograph.is_some());
     let mut painter = Painter { frame, language };
+    let mut note = screen.note.map(|note| language.note(note));
+    let banner =
+        (screen.banner.map(|banner| language.wording(banner).clone())).or_else(|| note.take());
+    let detail = (screen.detail.map(|detail| language.wording(detail))).or(note.as_ref());
     match screen.counts {
         Some(counts) => painter.counts(counts, &layout, screen.banner.is_some()),
-        None => painter.message(screen, &layout, photograph),
+        None => painter.message(screen, detail, &layout, photograph),
     }
-    if let Some(banner) = screen.banner {
+    if let Some(banner) = banner {
         painter.fill(layout.banner, Rgb888::WHITE);
         let edge = Rectangle::new(
             layout.banner.top_left - Point::new(0, 1),
             Size::new(layout.banner.size.width, 1),
         );
         painter.fill(edge, Rgb888::BLACK);
-        painter.phrase(banner, layout.banner, Align::Centre, Rgb888::BLACK);
+        draw_phrase(
+            painter.frame,
+            &banner,
+            padded(layout.banner),
+            Align::Centre,
+            Rgb888::BLACK,
+        );
     }
 }
 
@@ -64,7 +74,13 @@ impl Painter<'_> {
         );
     }
 
-    fn message(&mut self, screen: &Screen, layout: &Layout, photograph: Option<&RgbImage>) {
+    fn message(
+        &mut self,
+        screen: &Screen,
+        detail: Option<&Wording>,
+        layout: &Layout,
+        photograph: Option<&RgbImage>,
+    ) {
         let (ground, ink) = self.ground(self.frame.bounding_box(), screen.sign);
         self.heading(screen, layout.patient);
         let lens = (!screen.specks.is_empty()).then(|| layout.photograph.unwrap_or(layout.icon));
@@ -75,8 +91,14 @@ impl Painter<'_> {
             self.lens(&screen.specks, area, ground, ink);
         }
         self.phrase(screen.headline, layout.headline, Align::Centre, ink);
-        if let Some(detail) = screen.detail {
-            self.phrase(detail, layout.detail, Align::Centre, ink);
+        if let Some(detail) = detail {
+            draw_phrase(
+                self.frame,
+                detail,
+                padded(layout.detail),
+                Align::Centre,
+                ink,
+            );
         }
         if let Some(figure) = &screen.figure {
             draw_text(

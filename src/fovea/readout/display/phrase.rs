@@ -1,5 +1,7 @@
 //! Everything that the display can say. `english.toml` has the words.
 
+use fovea_records::SlipWord;
+use fovea_screening::triage::Urgency;
 use serde::{Deserialize, Serialize};
 
 /// The room that a phrase has on the smallest panel.
@@ -15,6 +17,8 @@ pub(super) enum Room {
     Count,
     /// Beside an eye's mark.
     Letter,
+    /// On a slip, or within a line that is checked as a whole.
+    Any,
 }
 
 macro_rules! phrases {
@@ -56,9 +60,31 @@ phrases! {
         PhotosMissing,
     Headline: CleanLens,
     Line: ThenPhoto CameraTurned PoorSight,
+    Both: PrinterFailed,
+    Headline: PatientDetails Age Sex Diabetes AcuityRight AcuityLeft Consent PrintSlip,
+    Line: Female Male OtherSex Yes No NotGiven CheckPaper NotFinal NotSealed OfficeUnused,
+    Any: Seen SeenEarlier WasUrgent WasReferred,
+    Any: SlipTitle SlipCode SeeDoctorSoon SeeDoctor ScreenAgain GoTo ClinicDays AttendBy AttendWithin
+        Days BringSlip ReplacesSlip NotDiagnosis Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec,
+}
+
+impl From<SlipWord> for Phrase {
+    fn from(slip_word: SlipWord) -> Self {
+        // The slip's phrases are listed above in the same order, which a test checks.
+        Self::ALL[Self::SlipTitle as usize + slip_word as usize].0
+    }
 }
 
 impl Phrase {
+    /// The result of a referral of this urgency, or of none.
+    pub(super) fn result(urgency: Option<Urgency>) -> Self {
+        match urgency {
+            Some(Urgency::Urgent) => Self::ReferUrgent,
+            Some(Urgency::Routine) => Self::Refer,
+            None => Self::NoReferral,
+        }
+    }
+
     /// Whether a language file may have been written before there was such a phrase.
     pub(super) fn is_newer(self) -> bool {
         self >= Self::RecordsDamaged

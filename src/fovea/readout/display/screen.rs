@@ -3,7 +3,7 @@
 use fovea_records::{Code, Counts, Picture};
 use fovea_screening::Eye;
 
-use super::{Phrase, Sign};
+use super::{Note, Phrase, Sign};
 
 /// One eye's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub struct Screen {
     pub figure: Option<String>,
     /// The patient's number and ID.
     pub patient: Option<String>,
-    /// The visit's code, for a patient with no ID.
+    /// The visit's code, for a patient with no ID, or one who gets a card.
     pub code: Option<Code>,
     /// Which of how many menu items or waiting photographs this is.
     pub position: Option<(usize, usize)>,
@@ -43,6 +43,8 @@ pub struct Screen {
     pub specks: Vec<[i8; 2]>,
     /// A warning or news, along the bottom.
     pub banner: Option<Phrase>,
+    /// More about the patient, in the place of the banner, or else of the detail, if that is free.
+    pub note: Option<Note>,
 }
 
 impl Screen {
@@ -61,6 +63,7 @@ impl Screen {
             photograph: None,
             specks: Vec::new(),
             banner: None,
+            note: None,
         }
     }
 

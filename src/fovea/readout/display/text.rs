@@ -28,11 +28,17 @@ static EXTENDED: [FontRenderer; 4] = [
 ];
 
 /// A phrase in one language.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Wording {
     pub(super) text: String,
     /// The ink of a ready-made picture of it: 255 where it is darkest.
     pub(super) ink: Option<GrayImage>,
+}
+
+impl From<String> for Wording {
+    fn from(text: String) -> Self {
+        Self { text, ink: None }
+    }
 }
 
 /// Where text sits in a box that is wider than it.
@@ -51,6 +57,29 @@ impl Align {
 
 pub(super) fn has_glyph(letter: char) -> bool {
     !letter.is_control() && measure(&letter.to_string(), &EXTENDED[EXTENDED.len() - 1]).is_some()
+}
+
+fn legible(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .map(|letter| if has_glyph(letter) { letter } else { '?' })
+}
+
+/// How tall a text is, when wrapped in letters of at most this height. A word may be too wide.
+pub(super) fn height_of(text: &str, width: u32, letters: u32) -> Option<u32> {
+    let text = String::from_iter(legible(text));
+    let block = (fonts_for(&text).filter(|font| font.get_ascent() as u32 <= letters))
+        .find_map(|font| Block::wrap(&text, font, Size::new(width, u32::MAX)))?;
+    Some(block.height.max(block.font.get_ascent() as u32 + 2))
+}
+
+/// The fonts that may have all of a text's letters, the largest first.
+fn fonts_for(text: &str) -> impl Iterator<Item = &'static FontRenderer> + use<> {
+    let heavy = if measure(text, &HEAVY[0]).is_some() {
+        &HEAVY[..]
+    } else {
+        &[]
+    };
+    heavy.iter().chain(&EXTENDED)
 }
 
 pub(super) fn fits(text: &str, size: Size) -> bool {
@@ -81,15 +110,7 @@ struct Block {
 impl Block {
     /// In the largest font that fits the box.
     fn of(text: &str, size: Size) -> Option<Self> {
-        let heavy = if measure(text, &HEAVY[0]).is_some() {
-            &HEAVY[..]
-        } else {
-            &[]
-        };
-        heavy
-            .iter()
-            .chain(&EXTENDED)
-            .find_map(|font| Self::wrap(text, font, size))
+        fonts_for(text).find_map(|font| Self::wrap(text, font, size))
     }
 
     fn wrap(text: &str, font: &'static FontRenderer, size: Size) -> Option<Self> {
@@ -131,10 +152,7 @@ pub(super) fn draw_text(
     colour: Rgb888,
 ) {
     frame.captions.push(text.into());
-    let letters: Vec<_> = text
-        .chars()
-        .map(|letter| if has_glyph(letter) { letter } else { '?' })
-        .collect();
+    let letters: Vec<_> = legible(text).collect();
     let shortened = |kept: usize| {
         let (start, end) = (
             &letters[..kept.div_ceil(2)],
@@ -150,8 +168,9 @@ pub(super) fn draw_text(
             .chain(end)
             .collect::<String>()
     };
-    let fitted = (0..=letters.len().min(80))
-        .rev()
+    let fitted = [letters.len()]
+        .into_iter()
+        .chain((0..letters.len().min(81)).rev())
         .find_map(|kept| Block::of(&shortened(kept), area.size));
     let Some(Block {
         font,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use fovea_common::word;
-use fovea_records::{Day, Photo, Setup, Skip, Stamp, Visit};
+use fovea_records::{Day, Detail, Due, Photo, Setup, Skip, Slip, Stamp, Visit};
 use fovea_screening::triage::Decision;
 use serde::Serialize;
 
@@ -115,14 +115,30 @@ impl Line {
         let line = line
             .with_words("urgency", urgency)
             .with_words("grounds", grounds);
-        visit
+        let line = visit
             .eye_outcomes()
             .into_iter()
             .fold(line, |line, (eye, outcome)| {
                 line.with(&word(eye), word(outcome))
             })
             .with("code", visit.code())
-            .with("doubt", visit.is_in_doubt())
+            .with("doubt", visit.is_in_doubt());
+        Detail::ALL.into_iter().fold(line, |line, detail| {
+            line.with_any(&word(detail), visit.details.get(detail))
+        })
+    }
+
+    /// A slip has been printed, or could not be.
+    pub fn slip(slip: &Slip, is_printed: bool) -> Self {
+        let attend_by = match slip.referral {
+            Some((_, Due::By(date))) => Some(date),
+            _ => None,
+        };
+        Self::new("SLIP")
+            .with("visit", slip.visit)
+            .with("code", slip.code)
+            .with("state", if is_printed { "printed" } else { "failed" })
+            .with_any("attend_by", attend_by)
     }
 
     /// A patient is in the chair.
@@ -168,11 +184,18 @@ impl Line {
         task: StickTask,
         result: Option<StickResult>,
         warning: Option<StickWarning>,
+        is_sealed: bool,
     ) -> Self {
-        Self::new("STICK")
+        let line = Self::new("STICK")
             .with("task", word(task))
             .with("state", result.map_or("writing".into(), word))
-            .with_words("warning", warning)
+            .with_words("warning", warning);
+        match result {
+            Some(StickResult::SafeToPull) => {
+                line.with("sealed", if is_sealed { "yes" } else { "no" })
+            }
+            _ => line,
+        }
     }
 
     /// The day is closed.

@@ -1,6 +1,6 @@
 //! The lines that the station reads.
 
-use fovea_records::Correction;
+use fovea_records::{Correction, Detail, Details};
 use fovea_screening::Eye;
 use fovea_screening::triage::Urgency;
 use jiff::Timestamp;
@@ -74,6 +74,8 @@ fn command(name: &str, rest: &str) -> Option<Option<Command>> {
                 .zip(unescape(second))
                 .map(|(visit, id)| Correction::Name(visit, id)),
         ),
+        "DETAILS" => number.and_then(|visit| details(visit, second)),
+        "PRINT" => only.map(Command::Print),
         "SHOW" => only.map(Command::Show),
         "EYE" => correct(with_eye.map(|(photo, eye)| Correction::Eye(photo, eye))),
         "ABSENT" | "PRESENT" => {
@@ -106,6 +108,18 @@ fn command(name: &str, rest: &str) -> Option<Option<Command>> {
         "TIME" => time(rest),
         _ => return None,
     })
+}
+
+/// Reads `age=61 sex=f`. One bad field refuses them all.
+fn details(visit: u32, fields: &str) -> Option<Command> {
+    let (mut details, mut given) = (Details::default(), Vec::new());
+    for field in fields.split_whitespace() {
+        let (name, value) = field.split_once('=')?;
+        let detail = Detail::named(name).filter(|detail| !given.contains(detail))?;
+        details.set(detail, &unescape(value)?).ok()?;
+        given.push(detail);
+    }
+    (!given.is_empty()).then_some(Command::Describe(visit, details, given))
 }
 
 fn time(text: &str) -> Option<Command> {
@@ -167,6 +181,10 @@ mod tests {
             ("CLOSE now", Refusal::BadArgument),
             ("REFER 1 2", Refusal::BadArgument),
             ("EYE 3 middle", Refusal::BadArgument),
+            ("DETAILS 1", Refusal::BadArgument),
+            ("DETAILS 1 age=61 weight=70", Refusal::BadArgument),
+            ("DETAILS 1 age=61 age=16", Refusal::BadArgument),
+            ("DETAILS 1 acuity_left=0", Refusal::BadArgument),
             ("ID 100%", Refusal::BadArgument),
             ("TIME 2026-06-02", Refusal::BadArgument),
         ] {

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use fovea_board::display::{self, Kind};
-use fovea_board::serial;
 use fovea_board::storage::{Stick, free_bytes};
+use fovea_board::{printer, serial};
 use fovea_common::word;
 use fovea_int8::Cpu;
 use fovea_records::Store;
@@ -83,10 +83,11 @@ pub fn examine<'a>(
     model: Option<&'a Path>,
 ) -> impl Iterator<Item = (&'static str, Health)> + 'a {
     type Check = fn(&Config) -> Health;
-    let checks: [(_, Check); 11] = [
+    let checks: [(_, Check); 12] = [
         ("settings", settings),
         ("display", display),
         ("serial", serial),
+        ("printer", printer),
         ("buttons", buttons::examine),
         ("camera", camera),
         ("lens", camera::lens),
@@ -107,7 +108,10 @@ fn settings(config: &Config) -> Health {
         return Health::failed(error, "Until then, the other checks may mislead.");
     }
     if let Err(error) = config.language() {
-        return Health::failed(error, "Correct that file, or take `language` out.");
+        return Health::failed(
+            error,
+            "Correct that, or take `language` or that setting out.",
+        );
     }
     let roster = config
         .roster
@@ -154,6 +158,19 @@ fn serial(config: &Config) -> Health {
             *device != Serial::default().device,
             format!("{}: {error}", device.display()),
             "In raspi-config, turn the serial port on and its login shell off; or set `device = \"none\"` under [serial]. The user needs the group dialout.",
+        ),
+    }
+}
+
+fn printer(config: &Config) -> Health {
+    let Some(device) = &config.printer.device else {
+        return Health::Good("none; the display shows what to write on a card".into());
+    };
+    match printer::probe(device) {
+        Ok(()) => Health::Good(format!("{} can be written to", device.display())),
+        Err(error) => Health::failed(
+            format!("{}: {error}", device.display()),
+            "Connect the printer and switch it on, or correct `device` under [printer]. The user needs the group lp.",
         ),
     }
 }

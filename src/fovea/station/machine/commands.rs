@@ -19,6 +19,8 @@ impl Transition<'_> {
             Command::Id(text) => self.identify(text)?,
             Command::Show(visit) => self.show(visit)?,
             Command::Correct(correction) => self.correct(correction)?,
+            Command::Describe(visit, details, given) => self.describe(visit, &details, &given)?,
+            Command::Print(visit) => self.reprint(visit)?,
             Command::MoveToNew(photo) => self.move_to_new(photo)?,
             Command::Merge(from, into) => self.merge_for_worker(from, into)?,
             Command::Opinion(_) if !self.station.rules.has_second_opinion => {
@@ -38,7 +40,7 @@ impl Transition<'_> {
                     return Err(Refusal::Busy);
                 }
                 self.turn_to(Page::Stick);
-                self.send(Line::stick(task, None, None));
+                self.send(Line::stick(task, None, None, false));
                 self.effects.push(Effect::UseStick(task));
             }
             Command::SetTime(time) => self.set_clock(time)?,

@@ -19,6 +19,13 @@ impl Transition<'_> {
         self.hold_newcomer(visit);
         let line = self.station.day.visit(visit).map(Line::seated);
         self.effects.extend(line.map(Effect::Send));
+        let is_described = |visit: &u32| {
+            self.station
+                .day
+                .visit(*visit)
+                .is_some_and(|visit| !visit.details.is_empty())
+        };
+        self.send_visit(Some(visit).filter(is_described));
         (self.station.page, self.station.dialog) = (Page::Visit(visit), None);
     }
 
@@ -271,13 +278,14 @@ impl Transition<'_> {
                 Correction::ReferAnyway(into, urgency),
             ]);
         }
-        if let Some(id) = old.patient {
+        if let Some(id) = old.patient.clone() {
             corrections.push(Correction::Unname(from));
             corrections.extend(new.patient.is_none().then_some(Correction::Name(into, id)));
         }
         corrections
             .into_iter()
             .for_each(|correction| self.change(Change::Correct(correction, author)));
+        self.merge_details(&old, into, author);
         old.held_by
             .into_iter()
             .for_each(|photo| self.hold(photo, [into]));

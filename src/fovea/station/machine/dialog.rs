@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use fovea_records::{Detail, Details};
 use jiff::civil::DateTime;
 
 use super::{Command, Page};
@@ -35,6 +36,11 @@ pub(super) enum Action {
     AskId(u32),
     /// The first visit takes the ID with which the second has just been opened.
     Rename(u32, u32),
+    AskDetails(u32),
+    AskDetail(u32, Detail),
+    /// The visit, and the first year of a decade.
+    AskYear(u32, u8),
+    GiveDetail(u32, Detail, Details),
     AskTime,
     Confirm(Phrase, Command),
 }

@@ -1,8 +1,10 @@
 //! What goes into the state machine and what comes out.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use fovea_records::{Capture, Change, Digest, Skip, Stamp};
+use fovea_records::export::Roster;
+use fovea_records::{Capture, Change, Digest, Skip, Slip, Stamp};
 use fovea_screening::{Eye, Screening};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -81,8 +83,12 @@ pub enum Event {
     Serial(String, Command),
     /// A fault began or ended.
     Fault(Fault, bool),
-    /// Work on the USB stick has ended.
-    Stick(StickTask, StickResult, Option<StickWarning>),
+    /// Work on the USB stick has ended. The last field says whether what was written is sealed.
+    Stick(StickTask, StickResult, Option<StickWarning>, bool),
+    /// The roster has been read, for the first time or again.
+    Roster(Arc<Roster>),
+    /// The printer has taken this slip, or has not.
+    Printed(Slip, bool),
     /// Something has been learnt of the camera.
     Camera(CameraStatus),
 }
@@ -102,6 +108,8 @@ pub enum Effect {
     Drain,
     /// Work on the USB stick.
     UseStick(StickTask),
+    /// Print this, and then send [`Event::Printed`].
+    Print(Slip),
     /// Take this for the time.
     SetClock(Timestamp),
     /// Show this.

@@ -1,6 +1,6 @@
 //! What each menu offers.
 
-use fovea_records::{Correction, EyeOutcome, Photo, Visit};
+use fovea_records::{Correction, EyeOutcome, Outcome, Photo, Visit};
 use fovea_screening::Eye;
 use fovea_screening::triage::Urgency;
 
@@ -69,6 +69,16 @@ impl Station {
             items.retain(|item| {
                 item.phrase != Phrase::SecondOpinion || self.rules.has_second_opinion
             });
+            if self.rules.care.can_print && visit.outcome() != Outcome::Incomplete {
+                items.push(item(
+                    Phrase::PrintSlip,
+                    Action::Obey(Command::Print(visit.number)),
+                ));
+            }
+            items.push(item(
+                Phrase::PatientDetails,
+                Action::AskDetails(visit.number),
+            ));
             items.extend(visit_items(visit));
         }
         let clock = item(Phrase::SetClock, Action::AskTime);

@@ -76,7 +76,7 @@ impl Transition<'_> {
                 return Ok(());
             }
         };
-        station.dialog = match action {
+        self.station.dialog = match action {
             Action::Back => None,
             Action::Obey(command) => return self.obey(command),
             Action::TurnTo(page) => {
@@ -87,6 +87,16 @@ impl Transition<'_> {
             Action::AskSame(visit) => Some(Dialog::Menu(station.doubles(visit), 0)),
             Action::AskId(visit) => Some(Dialog::AwaitId(visit, self.now.uptime + TO_SCAN)),
             Action::Rename(visit, scanned) => return self.rename(visit, scanned),
+            Action::AskDetails(visit) => Some(station.detail_list(visit, None)),
+            Action::AskDetail(visit, detail) => Some(station.detail_values(visit, detail)),
+            Action::AskYear(visit, from) => Some(station.years(visit, from)),
+            Action::GiveDetail(visit, detail, details) => {
+                // Passing over a value must not make the roster's the worker's own.
+                if station.details_of(visit).get(detail) != details.get(detail) {
+                    self.describe(visit, &details, &[detail])?;
+                }
+                Some(self.station.detail_list(visit, Some(detail)))
+            }
             Action::AskTime => Some(Dialog::Clock(
                 self.now
                     .time

@@ -5,6 +5,8 @@ mod captures;
 mod closing;
 mod commands;
 mod corrections;
+mod detail_items;
+mod details;
 mod dialog;
 mod event;
 mod holds;
@@ -14,16 +16,20 @@ mod menu;
 mod phrases;
 mod results;
 mod sessions;
+mod slips;
 #[cfg(test)]
 mod tests;
 mod traces;
 mod twins;
 mod view;
+mod visit_view;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use fovea_records::{Change, Day, Digest};
+use fovea_records::export::Roster;
+use fovea_records::{Acuity, Change, Day, Deadlines, Digest, Slip};
 
 pub use crate::command::{Button, Command, Refusal, StickTask};
 use crate::readout::display::{Phrase, Screen};
@@ -49,6 +55,21 @@ pub struct Rules {
     pub has_second_opinion: bool,
     /// Random at each start. Visits' UUIDs are made from it.
     pub seed: Digest,
+    /// What is done for patients beside photographing them.
+    pub care: Care,
+}
+
+/// The programme's rules for referrals and slips.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Care {
+    /// An eye that sees worse than this is referred.
+    pub acuity_limit: Option<Acuity>,
+    /// How soon a referred patient should be seen.
+    pub deadlines: Deadlines,
+    /// Whether a printer is configured.
+    pub can_print: bool,
+    /// Whether a patient who is not referred gets a slip without its being asked for.
+    pub prints_cleared: bool,
 }
 
 /// What the display is about, under any dialog.
@@ -88,6 +109,11 @@ pub struct Station {
     closing: Option<Closing>,
     /// What was amiss with the last work on the stick.
     stick_warning: Option<Phrase>,
+    /// Whether that work left the stick readable by anyone.
+    is_stick_open: bool,
+    roster: Arc<Roster>,
+    /// The last slip of each visit that has had a final result.
+    slips: BTreeMap<u32, Slip>,
     dirt: Option<Dirt>,
     drawn: Option<Screen>,
 }
@@ -109,6 +135,9 @@ impl Station {
             idle_since: None,
             closing: None,
             stick_warning: None,
+            is_stick_open: false,
+            roster: Arc::default(),
+            slips: slips::given_out(rules.care, &day),
             day,
             sessions: Sessions::default(),
             page: Page::Ready,
@@ -133,6 +162,7 @@ impl Station {
             last_before_pause: self.last_before_pause,
             closing: self.closing.take(),
             dirt: self.dirt.take(),
+            roster: self.roster.clone(),
             page: Page::Fault(Fault::CardFailed),
             ..Self::resume(self.rules, stored)
         };
@@ -158,6 +188,7 @@ impl Station {
         turn.handle(event);
         if !turn.changes.is_empty() {
             turn.release_holds();
+            turn.print_new_slips();
             turn.set_fault(Fault::CardFailed, false);
         }
         let Transition {
@@ -225,11 +256,17 @@ impl Transition<'_> {
             }
             Event::Camera(news) => self.take_camera_news(news),
             Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
-            Event::Stick(task, result, warning) => {
+            Event::Roster(roster) => self.take_roster(roster),
+            Event::Printed(slip, is_printed) => {
+                self.send(Line::slip(&slip, is_printed));
+                self.set_fault(Fault::PrinterFailed, !is_printed);
+            }
+            Event::Stick(task, result, warning, is_sealed) => {
+                self.station.is_stick_open = !is_sealed;
                 self.station.is_using_stick = false;
                 self.station.notice = Some(phrases::stick_phrase(result));
                 self.station.stick_warning = warning.map(phrases::warning_phrase);
-                self.send(Line::stick(task, Some(result), warning));
+                self.send(Line::stick(task, Some(result), warning, is_sealed));
             }
         }
     }
@@ -267,8 +304,12 @@ impl Transition<'_> {
     }
 
     fn change(&mut self, change: Change) {
+        let renamed = details::renamed_by(&change, &self.station.day);
         self.station.day.apply(&change, &self.now.stamp());
         self.changes.push(change);
+        if let Some(visit) = renamed {
+            self.follow_id(visit);
+        }
     }
 
     fn send(&mut self, line: Line) {

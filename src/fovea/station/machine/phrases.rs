@@ -51,6 +51,7 @@ pub(super) fn fault_phrases(fault: Fault) -> (Phrase, Phrase) {
         Fault::CardFailed => (Phrase::CardFailed, Phrase::CallForHelp),
         Fault::RecordsRebuilt => (Phrase::RecordsDamaged, Phrase::CallForHelp),
         Fault::CameraLost => (Phrase::CameraLost, Phrase::Reconnect),
+        Fault::PrinterFailed => (Phrase::PrinterFailed, Phrase::CheckPaper),
         Fault::ClockNotSet => (Phrase::ClockNotSet, Phrase::PressSelect),
     }
 }
@@ -73,6 +74,7 @@ pub(super) fn refusal_phrase(refusal: Refusal) -> Phrase {
         Refusal::BadId => Phrase::BadId,
         Refusal::IdInUse => Phrase::IdInUse,
         Refusal::NoSecondOpinion => Phrase::NoOpinion,
+        Refusal::NotFinal => Phrase::NotFinal,
         _ => Phrase::NotNow,
     }
 }
@@ -81,6 +83,7 @@ pub(super) fn warning_phrase(warning: StickWarning) -> Phrase {
     match warning {
         StickWarning::Roster => Phrase::RosterFaulty,
         StickWarning::Photographs => Phrase::PhotosMissing,
+        StickWarning::Office => Phrase::OfficeUnused,
     }
 }
 

@@ -1,7 +1,9 @@
 //! The rules of a visit, played against the state machine and a real store.
 
 mod bench;
+mod details;
 mod properties;
+mod slips;
 
 use fovea_records::{Grounds, Outcome, Skip};
 use fovea_screening::Eye::{Left, Right};

@@ -1,14 +1,14 @@
 //! What the display says in each state.
 
-use fovea_records::{Correction, Doubt, Grounds, Outcome, Photo, Visit};
-use fovea_screening::Eye;
-use fovea_screening::triage::{Finding, Urgency};
+use fovea_records::{Correction, Doubt, Outcome, Photo, Visit};
 
 use super::dialog::{Action, Dialog};
 use super::menu::CLOCK_FIELDS;
-use super::phrases::{advice, doubt_phrase, eye_sign, fault_phrases, fault_screen, finding_phrase};
+use super::phrases::{advice, doubt_phrase, fault_phrases, fault_screen};
+use super::slips::final_slip;
+use super::visit_view::visit_screen;
 use super::{Command, Fault, Page, Station, holds};
-use crate::readout::display::{EyeMark, Phrase, Screen, Sign};
+use crate::readout::display::{Note, Phrase, Screen, Sign};
 
 impl Station {
     /// The visit and photograph that the page is about.
@@ -61,26 +61,47 @@ impl Station {
             && screen.headline != Phrase::WhosePhoto)
             .then_some(Phrase::PhotoWaiting);
         let more = self.has_more_results.then_some(Phrase::MoreResults);
-        let prompt = screen.banner;
+        let printer = self
+            .faults
+            .contains(&Fault::PrinterFailed)
+            .then_some(Phrase::PrinterFailed);
+        let unsealed = (self.is_stick_open && screen.headline == Phrase::SafeToPull)
+            .then_some(Phrase::NotSealed);
+        let (prompt, has_note) = (screen.banner, screen.note.is_some());
         let mut banners = (self.notice.into_iter().chain(grave).chain(stick))
-            .chain(waiting.into_iter().chain(more).chain(prompt).chain(lesser));
+            .chain(
+                waiting
+                    .into_iter()
+                    .chain(more)
+                    .chain(printer)
+                    .chain(prompt)
+                    .chain(unsealed),
+            )
+            .chain(lesser.filter(|_| !has_note));
+        screen.detail = screen.detail.or(unsealed);
         screen.banner =
             banners.find(|&banner| banner != screen.headline && Some(banner) != screen.detail);
         // What to do next matters more than why.
         if screen.banner != prompt && prompt.is_some() {
             screen.detail = prompt;
         }
+        // Before the first photograph and after the last, nothing matters more than the note.
+        let is_between = |visit: &Visit| visit.photos.is_empty() || visit.is_final();
+        if has_note && screen.banner.is_some() && self.shown().0.is_some_and(is_between) {
+            screen.detail = None;
+        }
         screen
     }
 
     fn page_screen(&self) -> Screen {
         match (self.page, self.shown()) {
-            (_, (Some(visit), photo)) => visit_screen(
-                visit,
-                photo,
-                matches!(self.page, Page::Photo(_)),
-                self.suspect_in(visit),
-            ),
+            (_, (Some(visit), photo)) => {
+                let is_about_photo = matches!(self.page, Page::Photo(_));
+                self.with_note(
+                    visit,
+                    visit_screen(visit, photo, is_about_photo, self.suspect_in(visit)),
+                )
+            }
             (_, (None, Some(photo))) => self.question_screen(photo),
             (Page::Counts, _) => Screen {
                 counts: Some(self.day.counts()),
@@ -97,6 +118,20 @@ impl Station {
             (Page::Stick, _) if let Some(notice) = self.notice => Screen::new(Sign::Fault, notice),
             _ if let Some(&fault) = self.faults.first() => fault_screen(fault),
             _ => Screen::new(Sign::Ready, Phrase::Ready).with(Phrase::ScreeningAid),
+        }
+    }
+
+    /// With no slip to give, the worker copies the code and the date to a card.
+    fn with_note(&self, visit: &Visit, screen: Screen) -> Screen {
+        let care = self.rules.care;
+        let needs_card = !care.can_print || self.faults.contains(&Fault::PrinterFailed);
+        match final_slip(care, visit).and_then(|slip| slip.referral) {
+            Some((_, due)) if needs_card => Screen {
+                code: Some(visit.code()),
+                note: Some(Note::Attend(due)),
+                ..screen
+            },
+            _ => screen,
         }
     }
 
@@ -146,9 +181,10 @@ impl Station {
                 // Tomorrow nobody may remember whose they are.
                 let strands_photos =
                     item.phrase == Phrase::YesCloseDay && self.day.questions().next().is_some();
+                let (answer, value) = self.value_in(&item.action);
                 Screen {
-                    figure,
-                    detail: strands_photos.then_some(Phrase::PhotoWaiting),
+                    figure: figure.or(value),
+                    detail: strands_photos.then_some(Phrase::PhotoWaiting).or(answer),
                     position: Some((index + 1, items.len())),
                     ..Screen::new(Sign::Menu, item.phrase)
                 }
@@ -180,105 +216,4 @@ fn photo_to_show(visit: &Visit) -> Option<&Photo> {
         .telling_photo(None)
         .filter(is_awaited)
         .or(visit.worst_photo())
-}
-
-/// `is_about_photo` puts a failed photograph's advice ahead of a result that is not final.
-fn visit_screen(
-    visit: &Visit,
-    photo: Option<&Photo>,
-    is_about_photo: bool,
-    suspect: Option<&Photo>,
-) -> Screen {
-    let eyes = visit.eye_outcomes();
-    let unsettled = eyes
-        .iter()
-        .find(|(_, outcome)| !outcome.is_settled())
-        .map(|(eye, _)| *eye);
-    let failure = photo
-        .filter(|photo| !visit.is_read(photo))
-        .map(|photo| &photo.answer);
-    let worst = visit
-        .worst_photo()
-        .map(|photo| &photo.answer.signs[..])
-        .unwrap_or_default();
-    let is_eye_unknown = photo.is_some_and(|photo| photo.eye.is_none() && visit.is_read(photo));
-    let screen = match (visit.outcome(), failure) {
-        (Outcome::Refer(urgency, grounds), _) => {
-            let why = match grounds {
-                Grounds::Disease => Finding::REFERABLE
-                    .into_iter()
-                    .find(|sign| worst.contains(sign))
-                    .map(finding_phrase),
-                Grounds::NotExamined => Some(Phrase::NotExamined),
-                Grounds::Acuity => Some(Phrase::PoorSight),
-                Grounds::Worker => Some(Phrase::WorkersChoice),
-            };
-            let advice = failure
-                .filter(|_| {
-                    is_about_photo && unsettled.is_some() && grounds != Grounds::NotExamined
-                })
-                .map(advice);
-            let (sign, headline) = if urgency == Urgency::Urgent {
-                (Sign::Urgent, Phrase::ReferUrgent)
-            } else {
-                (Sign::Refer, Phrase::Refer)
-            };
-            // The doctor needs to know of both eyes.
-            let is_unfinished = grounds == Grounds::Disease && !visit.may_be_over();
-            Screen {
-                banner: (is_unfinished && advice.is_none()).then(|| next_eye(visit)),
-                detail: advice.or(why),
-                ..Screen::new(sign, headline)
-            }
-        }
-        // A failed photograph after both eyes are read must not look like a reading.
-        (outcome, Some(failure)) if is_about_photo || outcome == Outcome::Incomplete => {
-            Screen::new(Sign::Retake, Phrase::Retake).with(advice(failure))
-        }
-        (Outcome::NoReferral, _) => {
-            let is_mild = visit
-                .read_photos()
-                .any(|photo| photo.answer.signs.contains(&Finding::Dr));
-            Screen {
-                detail: is_mild.then_some(Phrase::CheckYearly),
-                ..Screen::new(Sign::Clear, Phrase::NoReferral)
-            }
-        }
-        (Outcome::Incomplete, _) if photo.is_none() => {
-            Screen::new(Sign::Ready, Phrase::Ready).with(Phrase::TakePhoto)
-        }
-        (Outcome::Incomplete, _) => {
-            Screen::new(Sign::Incomplete, Phrase::Incomplete).with(match unsettled {
-                None if suspect.is_some() => Phrase::CheckPhoto,
-                None if !visit.held_by.is_empty() => Phrase::PhotoWaiting,
-                None if visit.has_one_eye_twice() => Phrase::SameEye,
-                _ if is_eye_unknown => Phrase::WhichEye,
-                Some(Eye::Left) => Phrase::NowLeft,
-                _ => Phrase::NowRight,
-            })
-        }
-    };
-    let mark = |(eye, outcome)| EyeMark {
-        eye,
-        sign: eye_sign(outcome),
-        is_pictured: photo.is_some_and(|photo| photo.eye == Some(eye)),
-    };
-    Screen {
-        patient: Some(visit.label()),
-        code: visit.patient.is_none().then(|| visit.code()),
-        eyes: Some(eyes.map(mark)),
-        photograph: photo.map(Photo::with_evidence),
-        ..screen
-    }
-}
-
-fn next_eye(visit: &Visit) -> Phrase {
-    match visit
-        .eye_outcomes()
-        .map(|(_, outcome)| outcome.is_settled())
-    {
-        [true, _] => Phrase::NowLeft,
-        [_, true] => Phrase::NowRight,
-        _ => Phrase::NowOther,
-    }
 }

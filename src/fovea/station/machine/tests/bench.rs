@@ -1,8 +1,10 @@
 //! A station with a store, a made-up clock and made-up screenings.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use fovea_records::{Capture, Clues, Digest, Outcome, Setup, Store};
+use fovea_records::export::Roster;
+use fovea_records::{Capture, Clues, Detail, Digest, Outcome, Setup, Slip, Store};
 use fovea_screening::triage::Urgency;
 use fovea_screening::{Eye, EyeSource, Screening};
 use jiff::Timestamp;
@@ -10,14 +12,15 @@ use serde_json::json;
 
 use crate::readout::display::{Phrase, Screen, Sign};
 use crate::readout::serial::Request;
-use crate::station::{Arrival, Effect, Event, Now, Rules, Station};
+use crate::station::{Arrival, Care, Effect, Event, Now, Rules, Station};
 
-fn rules() -> Rules {
+fn rules(care: Care) -> Rules {
     Rules {
         idle: Duration::from_secs(180),
         can_capture: true,
         has_second_opinion: true,
         seed: Digest::of(b""),
+        care,
     }
 }
 
@@ -97,6 +100,9 @@ pub(super) struct Bench {
     pub(super) screen: Screen,
     pub(super) uptime: Duration,
     pub(super) clock_set: bool,
+    /// What the next restart takes.
+    pub(super) care: Care,
+    pub(super) printed: Vec<Slip>,
     _folder: tempfile::TempDir,
 }
 
@@ -104,7 +110,11 @@ impl Bench {
     pub(super) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::create(folder.path()).unwrap().for_notes().unwrap();
-        let station = Station::resume(rules(), store.open_day().unwrap());
+        let care = Care {
+            acuity_limit: "6/12".parse().ok(),
+            ..Care::default()
+        };
+        let station = Station::resume(rules(care), store.open_day().unwrap());
         let screen = Screen::new(Sign::Working, Phrase::Working);
         Self {
             station,
@@ -112,12 +122,36 @@ impl Bench {
             screen,
             uptime: Duration::ZERO,
             clock_set: true,
+            care,
+            printed: Vec::new(),
             _folder: folder,
         }
     }
 
+    pub(super) fn printing() -> Self {
+        let mut bench = Self::new();
+        (bench.care.can_print, bench.care.prints_cleared) = (true, true);
+        bench.restart();
+        bench
+    }
+
+    pub(super) fn roster(&mut self, text: &str) -> Vec<Effect> {
+        self.feed(Event::Roster(Arc::new(Roster::parse(text).unwrap())))
+    }
+
+    /// Those that it has, in order.
+    pub(super) fn details(&self, visit: u32) -> String {
+        let details = &self.station.day().visit(visit).unwrap().details;
+        Vec::from_iter(
+            Detail::ALL
+                .into_iter()
+                .filter_map(|detail| details.get(detail)),
+        )
+        .join(" ")
+    }
+
     pub(super) fn restart(&mut self) {
-        self.station = Station::resume(rules(), self.store.open_day().unwrap());
+        self.station = Station::resume(rules(self.care), self.store.open_day().unwrap());
     }
 
     /// Also checks that what is on disk is what the station believes, before anything is shown.
@@ -139,6 +173,11 @@ impl Bench {
         assert_eq!(&self.store.open_day().unwrap(), self.station.day());
         if let Some(Effect::Draw(screen)) = effects.last() {
             self.screen = screen.as_ref().clone();
+        }
+        for effect in &effects {
+            if let Effect::Print(slip) = effect {
+                self.printed.push(slip.clone());
+            }
         }
         if effects.contains(&Effect::Drain) {
             return self.feed(Event::Drained);
@@ -205,4 +244,13 @@ impl Bench {
     pub(super) fn words(&self) -> (Phrase, Option<Phrase>) {
         (self.screen.headline, self.screen.detail)
     }
+}
+
+/// The serial lines among some effects.
+pub(super) fn lines(effects: &[Effect]) -> Vec<String> {
+    let line = |effect: &Effect| match effect {
+        Effect::Send(line) => Some(line.to_string()),
+        _ => None,
+    };
+    effects.iter().filter_map(line).collect()
 }

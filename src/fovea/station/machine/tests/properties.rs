@@ -1,6 +1,6 @@
 //! What must hold after any run of events.
 
-use fovea_records::Visit;
+use fovea_records::{Detail, Visit};
 use fovea_screening::Eye;
 use fovea_screening::triage::{Decision, Urgency};
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ fn shot() -> impl Strategy<Value = Box<Shot>> {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let lines = "NEXT|ID [AB]|NAME [1-4] [AB]|EYE [1-8] [LR]|MOVE [1-8] ([1-4]|NEW|NONE)|(ABSENT|PRESENT) [1-4] [LR]|(UN)?REFER [1-4]|MERGE [1-4] [1-4]";
+    let lines = "NEXT|ID [AB]|NAME [1-4] [AB]|EYE [1-8] [LR]|MOVE [1-8] ([1-4]|NEW|NONE)|(ABSENT|PRESENT) [1-4] [LR]|(UN)?REFER [1-4]|MERGE [1-4] [1-4]|DETAILS [1-4] acuity_left=(6/6|6/60|-)|PRINT [1-4]";
     prop_oneof![
            8 => shot().prop_map(Step::Shoot),
            6 => lines.prop_map(Step::Send),
@@ -63,6 +63,7 @@ fn is_truly_clear(visit: &Visit) -> bool {
             .any(|eye| has(Decision::NoReferral, Some(eye)))
         && !has(Decision::Refer, None)
         && visit.refer_anyway.is_none()
+        && (visit.details.acuity_left != "6/60".parse().ok() || visit.absent.contains(&Eye::Left))
         && visit.held_by.is_empty()
 }
 
@@ -72,8 +73,10 @@ proptest! {
     /// The bench itself checks, at every step, that the records match the station's memory.
     #[test]
     fn a_result_always_has_its_patient_and_is_clear_only_if_both_eyes_are(steps in prop::collection::vec(step(), 80)) {
-        let mut bench = Bench::new();
+        let mut bench = Bench::printing();
         for step in steps {
+            bench.roster("id,age\nA,41\nB,72");
+            let printed = bench.printed.len();
             match step {
                 Step::Shoot(shot) => _ = bench.shoot(*shot),
                 Step::Opinion(shot, photo) => _ = bench.feed(shot.as_opinion_on(photo)),
@@ -87,7 +90,19 @@ proptest! {
                 prop_assert!(visit.is_some_and(|visit| screen.sign != Sign::Clear || is_truly_clear(visit)));
                 prop_assert!(visit.is_some_and(|visit| screen.photograph.is_none_or(|shown| visit.photos.iter().any(|photo| photo.content == shown.content))));
             }
+            for slip in &bench.printed[printed..] {
+                prop_assert!(visits.iter().any(|visit| visit.label() == slip.patient && visit.is_final()));
+            }
             for visit in visits {
+                let listed = visit.patient.as_ref().map(|id| if id == "A" { 41 } else { 72 });
+                if visit.from_roster.contains(&Detail::Age) && visit.details.age.is_some() {
+                    prop_assert_eq!(visit.details.age, listed);
+                }
+                if visit.is_final() {
+                    let last = bench.printed.iter().rfind(|slip| slip.visit == visit.number);
+                    let told = last.map(|slip| (slip.patient.clone(), slip.referral.map(|(urgency, _)| urgency)));
+                    prop_assert_eq!(told, Some((visit.label(), visit.outcome().referral().0)));
+                }
                 prop_assert_eq!(visit.outcome().word() == "no_referral", is_truly_clear(visit));
             }
         }

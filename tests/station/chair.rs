@@ -1,0 +1,58 @@
+//! A patient's details, and an earlier referral, at the chair.
+
+use std::fs;
+
+use crate::harness::{Camp, write};
+use crate::photos::{left, right};
+
+const ROSTER: &str =
+    "ID,Name,Age,Gender,VA RE,VA LE\nA,Test One,61,F,6/6,6/9\nB,Test Two,old,M,,\n";
+
+#[test]
+fn details_come_from_the_roster_as_it_changes_from_serial_and_from_the_buttons() {
+    let mut camp = Camp::new("roster = 'roster.csv'\nreferral.acuity_worse_than = '6/18'");
+    write(&camp.path("roster.csv"), ROSTER.as_bytes());
+    camp.start();
+    camp.wire.send("ID a");
+    camp.wire
+        .expect("VISIT visit=1 age=61 sex=female acuity_left=6/9");
+    camp.take("1.jpg", &right(), "RESULT");
+    camp.take("2.jpg", &left(), "RESULT");
+    camp.wire
+        .send("DETAILS 1 diabetes=Y acuity_right=logMAR%200.5");
+    camp.wire
+        .expect("VISIT result=no_referral diabetes=yes acuity_right=logMAR%200.5");
+    camp.wire.send("DETAILS 1 consent=no age=200");
+    camp.wire.expect("ERROR why=bad_argument");
+
+    write(
+        &camp.path("roster.csv"),
+        ROSTER.replace("6/9", "6/24").as_bytes(),
+    );
+    camp.wire
+        .expect("VISIT visit=1 result=refer urgency=routine grounds=acuity consent=-");
+    let screen = camp.shows(&["REFER", "Poor eyesight"]);
+    assert!(screen.contains("Attend by") && screen.contains(&camp.rows(&["code"])[0]));
+    assert!(camp.log().contains("the age on line 3 is not") && !camp.log().contains("Test"));
+
+    camp.wire.ask("ID B");
+    camp.choose(&["Patient details", "Consent"]);
+    camp.shows(&["Consent", "Not given"]);
+    camp.wire.ask("UP");
+    camp.shows(&["Consent", "No"]);
+    camp.wire.send("SELECT");
+    camp.wire.expect("VISIT visit=2 age=- sex=male consent=no");
+
+    // Neither a laxer rule nor a lost roster changes a result.
+    camp.kill();
+    fs::remove_file(camp.path("roster.csv")).unwrap();
+    let settings = fs::read_to_string(camp.path("fovea.toml")).unwrap();
+    fs::write(camp.path("fovea.toml"), settings.replace("6/18", "none")).unwrap();
+    camp.start();
+    camp.wire.send("SHOW 1");
+    camp.wire.expect("VISIT visit=1 grounds=acuity age=61");
+    assert_eq!(
+        camp.rows(&["grounds", "corrected"]),
+        ["acuity true", " false"]
+    );
+}
