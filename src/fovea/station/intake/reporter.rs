@@ -24,6 +24,8 @@ pub(super) struct Reporter {
     /// Whether the card was full and whether it was low.
     space: [bool; 2],
     is_working: bool,
+    /// Whether photographs have come since the queue was last empty.
+    is_busy: bool,
 }
 
 impl Reporter {
@@ -41,6 +43,7 @@ impl Reporter {
             wanted: 0,
             space: [false; 2],
             is_working: false,
+            is_busy: false,
         }
     }
 
@@ -61,6 +64,9 @@ impl Reporter {
         // The worker may have paged away since the last photograph began to arrive.
         if std::mem::replace(&mut self.is_working, is_working) || is_working {
             self.send(Event::Working(is_working));
+        }
+        if std::mem::replace(&mut self.is_busy, is_working) && !is_working {
+            self.send(Event::CaughtUp);
         }
     }
 

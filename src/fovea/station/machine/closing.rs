@@ -113,6 +113,7 @@ impl Transition<'_> {
     }
 
     fn close_day(&mut self) {
+        self.print_new_slips();
         if !self.station.day.is_empty() || self.station.day.was_rebuilt {
             self.send(Line::closed(&self.station.day));
             self.change(Change::CloseDay);

@@ -62,6 +62,8 @@ pub enum Event {
     Tick,
     /// Photographs have begun to arrive, or intake has none left.
     Working(bool),
+    /// Every photograph that has arrived has been dealt with.
+    CaughtUp,
     /// A file has been screened.
     Captured {
         /// The file and its result.

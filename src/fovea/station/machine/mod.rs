@@ -97,6 +97,8 @@ pub struct Station {
     faults: BTreeSet<Fault>,
     /// Whether the page is hidden because a photograph is on its way.
     is_working: bool,
+    /// Whether photographs are queued, any of which may change a result that looks final.
+    is_behind: bool,
     is_using_stick: bool,
     /// Whether a batch has put other patients' results behind the one that shows.
     has_more_results: bool,
@@ -144,6 +146,7 @@ impl Station {
             dialog: None,
             faults: BTreeSet::new(),
             is_working: false,
+            is_behind: false,
             is_using_stick: false,
             has_more_results: false,
             notice: None,
@@ -156,7 +159,11 @@ impl Station {
     /// Goes back to what is on disk, after an [`Effect::Store`] has failed.
     pub fn roll_back(&mut self, stored: Day) {
         let (faults, is_using_stick) = (std::mem::take(&mut self.faults), self.is_using_stick);
+        let mut slips = slips::given_out(self.rules.care, &stored);
+        slips.retain(|visit, _| self.slips.contains_key(visit));
         *self = Self {
+            slips,
+            is_behind: self.is_behind,
             faults,
             is_using_stick,
             last_before_pause: self.last_before_pause,
@@ -188,7 +195,9 @@ impl Station {
         turn.handle(event);
         if !turn.changes.is_empty() {
             turn.release_holds();
-            turn.print_new_slips();
+            if !turn.station.is_behind {
+                turn.print_new_slips();
+            }
             turn.set_fault(Fault::CardFailed, false);
         }
         let Transition {
@@ -218,7 +227,14 @@ impl Transition<'_> {
         };
         match event {
             Event::Tick => {}
-            Event::Working(is_working) => self.set_working(is_working),
+            Event::Working(is_working) => {
+                self.station.is_behind |= is_working;
+                self.set_working(is_working);
+            }
+            Event::CaughtUp => {
+                self.station.is_behind = false;
+                self.print_new_slips();
+            }
             Event::Captured {
                 capture,
                 arrival,

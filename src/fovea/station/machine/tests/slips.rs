@@ -71,6 +71,25 @@ fn no_slip_is_printed_while_a_waiting_photograph_may_be_the_patients() {
 }
 
 #[test]
+fn a_batch_prints_nothing_until_its_last_photograph_is_read() {
+    let mut bench = Bench::printing();
+    bench.feed(Event::Working(true));
+    for shot in [
+        Shot::clear(Right),
+        Shot::clear(Left),
+        Shot::diseased(Left, Urgency::Routine),
+    ] {
+        bench.shoot(shot.of("A").docked());
+    }
+    assert_eq!(printed(&mut bench), []);
+    bench.feed(Event::CaughtUp);
+    assert_eq!(
+        printed(&mut bench),
+        [("#1 A".into(), Some(Urgency::Routine), false)]
+    );
+}
+
+#[test]
 fn where_only_the_referred_get_slips_a_withdrawn_referral_gets_one_too() {
     let mut bench = Bench::printing();
     bench.care.prints_cleared = false;
