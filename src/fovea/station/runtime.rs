@@ -280,8 +280,10 @@ impl<'a> Runtime<'a> {
                 Effect::UseStick(task) => {
                     let (config, outbox) = (self.config.clone(), self.outbox.clone());
                     thread::spawn(move || {
-                        let (result, warning) = stick::carry_out(task, &config);
-                        _ = outbox.send(Message::Event(Event::Stick(task, result, warning, false)))
+                        let (result, warning, is_sealed) = stick::carry_out(task, &config);
+                        _ = outbox.send(Message::Event(Event::Stick(
+                            task, result, warning, is_sealed,
+                        )))
                     });
                 }
             }
