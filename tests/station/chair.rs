@@ -56,3 +56,28 @@ fn details_come_from_the_roster_as_it_changes_from_serial_and_from_the_buttons()
         ["acuity true", " false"]
     );
 }
+
+#[test]
+fn a_returning_patients_referral_is_shown_and_sent_apart_from_todays_result() {
+    let mut camp = Camp::running("clock = 'ask'");
+    for command in [
+        "TIME 2027-01-05T09:00:00",
+        "ID CAMP-0042",
+        "REFER 1 URGENT",
+        "CLOSE",
+    ] {
+        camp.wire.ask(command);
+    }
+    camp.wire.ask("TIME 2027-03-01T09:00:00");
+    camp.wire.ask("ID CAMP-0042");
+    camp.wire
+        .expect("SEEN visit=2 date=2027-01-05 urgency=urgent");
+    camp.shows(&["READY", "Take a photo", "Seen 5 Jan: URGENT"]);
+    camp.take("1.jpg", &right(), "RESULT");
+    camp.take("2.jpg", &left(), "RESULT");
+    camp.wire
+        .expect("VISIT visit=2 result=no_referral urgency=-");
+    camp.shows(&["NO REFERRAL", "Seen 5 Jan: URGENT"]);
+    camp.wire.ask("ID CAMP-0043");
+    assert!(!camp.shows(&["#3 CAMP-0043"]).contains("Seen"));
+}

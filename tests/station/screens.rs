@@ -8,7 +8,7 @@ use std::time::Duration;
 use fovea::explain::{Emphasis, Heatmap, paint};
 use fovea::readout::display::{Language, Phrase, Screen, draw};
 use fovea::readout::serial::Request;
-use fovea::record::{Capture, Clues, Day, Digest};
+use fovea::record::{Capture, Clues, Day, Digest, OpenReferral};
 use fovea::station::{
     Arrival, CameraStatus, Care, Effect, Event, Fault, Now, Rules, Station, StickResult, StickTask,
     StickWarning,
@@ -256,6 +256,16 @@ fn at_the_chair(play: &mut Play) {
         .feed(Event::Fault(Fault::PrinterFailed, true))
         .keep();
     play.feed(Event::Fault(Fault::PrinterFailed, false));
+    let referral = OpenReferral {
+        date: "2026-01-05".parse().ok(),
+        urgency: fovea::triage::Urgency::Urgent,
+    };
+    play.send("ID CAMP-0042")
+        .feed(Event::LookedUp("CAMP-0042".into(), Some(referral)))
+        .keep();
+    play.shoot("right", "no_referral", "")
+        .shoot("left", "no_referral", "")
+        .keep();
 }
 
 fn check_sheet(name: &str, screens: &[Screen], shape: Shape, columns: u32) {

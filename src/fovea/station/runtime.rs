@@ -253,6 +253,7 @@ impl<'a> Runtime<'a> {
     /// Says whether the event's changes were stored.
     fn handle(&mut self, event: Event) -> anyhow::Result<bool> {
         let now = self.clock.now();
+        let mut ids = Vec::new();
         for effect in self.station.handle(event, &now) {
             match effect {
                 Effect::Store(changes) => {
@@ -271,6 +272,7 @@ impl<'a> Runtime<'a> {
                 }
                 Effect::Drain => _ = self.capture_command.send(Task::Drain),
                 Effect::AskOpinion(photo) => _ = self.intake.jobs().send(Job::Opinion(photo)),
+                Effect::LookUp(id) => ids.push(id),
                 Effect::Print(slip) => {
                     if let Some(printer) = &self.printer {
                         printer.print(slip);
@@ -286,6 +288,12 @@ impl<'a> Runtime<'a> {
                         )))
                     });
                 }
+            }
+        }
+        for id in ids {
+            match self.store.open_referral(&id) {
+                Ok(referral) => _ = self.handle(Event::LookedUp(id, referral))?,
+                Err(error) => log::warn!("cannot look for an earlier referral: {error}"),
             }
         }
         Ok(true)

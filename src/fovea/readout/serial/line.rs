@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use fovea_common::word;
-use fovea_records::{Day, Detail, Due, Photo, Setup, Skip, Slip, Stamp, Visit};
+use fovea_records::{Day, Detail, Due, OpenReferral, Photo, Setup, Skip, Slip, Stamp, Visit};
 use fovea_screening::triage::Decision;
 use serde::Serialize;
 
@@ -126,6 +126,14 @@ impl Line {
         Detail::ALL.into_iter().fold(line, |line, detail| {
             line.with_any(&word(detail), visit.details.get(detail))
         })
+    }
+
+    /// The patient has a referral from before.
+    pub fn seen(visit: &Visit, referral: OpenReferral) -> Self {
+        Self::new("SEEN")
+            .with_patient(visit)
+            .with_any("date", referral.date)
+            .with("urgency", word(referral.urgency))
     }
 
     /// A slip has been printed, or could not be.

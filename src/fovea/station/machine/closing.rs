@@ -121,6 +121,7 @@ impl Transition<'_> {
         }
         self.station.sessions = Sessions::opened_at(self.now.uptime);
         self.station.has_more_results = false;
+        self.station.looked_up.clear();
         self.turn_to(Page::Ready);
     }
 }

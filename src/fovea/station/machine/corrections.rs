@@ -17,6 +17,7 @@ impl Transition<'_> {
             .seat(visit, self.now.uptime, &self.station.day);
         self.set_fault(Fault::CameraLost, false);
         self.hold_newcomer(visit);
+        self.look_up(visit);
         let line = self.station.day.visit(visit).map(Line::seated);
         self.effects.extend(line.map(Effect::Send));
         let is_described = |visit: &u32| {

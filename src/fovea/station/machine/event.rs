@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fovea_records::export::Roster;
-use fovea_records::{Capture, Change, Digest, Skip, Slip, Stamp};
+use fovea_records::{Capture, Change, Digest, OpenReferral, Skip, Slip, Stamp};
 use fovea_screening::{Eye, Screening};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -89,6 +89,8 @@ pub enum Event {
     Stick(StickTask, StickResult, Option<StickWarning>, bool),
     /// The roster has been read, for the first time or again.
     Roster(Arc<Roster>),
+    /// This ID has this referral from an earlier day, or none.
+    LookedUp(String, Option<OpenReferral>),
     /// The printer has taken this slip, or has not.
     Printed(Slip, bool),
     /// Something has been learnt of the camera.
@@ -110,6 +112,8 @@ pub enum Effect {
     Drain,
     /// Work on the USB stick.
     UseStick(StickTask),
+    /// Once the other effects are done, send [`Event::LookedUp`] for this ID.
+    LookUp(String),
     /// Print this, and then send [`Event::Printed`].
     Print(Slip),
     /// Take this for the time.

@@ -15,6 +15,7 @@ mod lens;
 mod menu;
 mod phrases;
 mod results;
+mod returning;
 mod sessions;
 mod slips;
 #[cfg(test)]
@@ -29,7 +30,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fovea_records::export::Roster;
-use fovea_records::{Acuity, Change, Day, Deadlines, Digest, Slip};
+use fovea_records::{Acuity, Change, Day, Deadlines, Digest, OpenReferral, Slip};
 
 pub use crate::command::{Button, Command, Refusal, StickTask};
 use crate::readout::display::{Phrase, Screen};
@@ -116,6 +117,8 @@ pub struct Station {
     roster: Arc<Roster>,
     /// The last slip of each visit that has had a final result.
     slips: BTreeMap<u32, Slip>,
+    /// What the records say of each of the day's IDs, in lower case.
+    looked_up: BTreeMap<String, Option<OpenReferral>>,
     dirt: Option<Dirt>,
     drawn: Option<Screen>,
 }
@@ -151,6 +154,7 @@ impl Station {
             has_more_results: false,
             notice: None,
             last_active: None,
+            looked_up: BTreeMap::new(),
             dirt: None,
             drawn: None,
         }
@@ -193,6 +197,7 @@ impl Station {
         turn.pass_time();
         turn.expire_dialog();
         turn.handle(event);
+        turn.look_up_shown();
         if !turn.changes.is_empty() {
             turn.release_holds();
             if !turn.station.is_behind {
@@ -273,6 +278,7 @@ impl Transition<'_> {
             Event::Camera(news) => self.take_camera_news(news),
             Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
             Event::Roster(roster) => self.take_roster(roster),
+            Event::LookedUp(id, referral) => self.take_referral(&id, referral),
             Event::Printed(slip, is_printed) => {
                 self.send(Line::slip(&slip, is_printed));
                 self.set_fault(Fault::PrinterFailed, !is_printed);
@@ -325,6 +331,7 @@ impl Transition<'_> {
         self.changes.push(change);
         if let Some(visit) = renamed {
             self.follow_id(visit);
+            self.look_up(visit);
         }
     }
 

@@ -3,6 +3,7 @@
 mod bench;
 mod details;
 mod properties;
+mod returning;
 mod slips;
 
 use fovea_records::{Grounds, Outcome, Skip};

@@ -121,7 +121,8 @@ impl Station {
         }
     }
 
-    /// With no slip to give, the worker copies the code and the date to a card.
+    /// With no slip to give, the worker copies the code and the date to a card. Today's
+    /// referral then stands for any earlier one.
     fn with_note(&self, visit: &Visit, screen: Screen) -> Screen {
         let care = self.rules.care;
         let needs_card = !care.can_print || self.faults.contains(&Fault::PrinterFailed);
@@ -131,7 +132,10 @@ impl Station {
                 note: Some(Note::Attend(due)),
                 ..screen
             },
-            _ => screen,
+            _ => Screen {
+                note: (self.open_referral(visit)).map(|open| Note::Seen(open.date, open.urgency)),
+                ..screen
+            },
         }
     }
 

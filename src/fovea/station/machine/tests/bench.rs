@@ -164,7 +164,7 @@ impl Bench {
             time,
             clock_set: self.clock_set,
         };
-        let effects = self.station.handle(event, &now);
+        let mut effects = self.station.handle(event, &now);
         if let Some(Effect::Store(changes)) = effects.first() {
             self.store
                 .apply(changes, &now.stamp(), &Setup::default())
@@ -177,6 +177,12 @@ impl Bench {
         for effect in &effects {
             if let Effect::Print(slip) = effect {
                 self.printed.push(slip.clone());
+            }
+        }
+        for effect in effects.clone() {
+            if let Effect::LookUp(id) = effect {
+                let referral = self.store.open_referral(&id).unwrap();
+                effects.extend(self.feed(Event::LookedUp(id, referral)));
             }
         }
         if effects.contains(&Effect::Drain) {
