@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{Code, Deadlines, Outcome, Visit};
+use SlipLine::{Label, Large, Plain};
 
 /// Where referred patients go, and how soon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -153,9 +154,6 @@ impl Slip {
 
     /// All that it says, from the top.
     pub fn lines(&self, referral: &Referral) -> Vec<SlipLine> {
-        use SlipLine::{Label, Large, Plain};
-        let saying = |word| Plain(vec![Part::Word(word)]);
-        let urgency = self.referral.map(|(urgency, _)| urgency);
         let mut lines = vec![saying(SlipWord::SlipTitle)];
         lines.extend(self.date.map(|date| Plain(Part::date(date))));
         lines.push(Plain(vec![Part::Patient(self.patient.clone())]));
@@ -164,41 +162,44 @@ impl Slip {
             Large(vec![Part::Figure(self.code.to_string())]),
         ]);
         lines.extend(self.is_replacement.then(|| saying(SlipWord::ReplacesSlip)));
-        lines.extend([
-            Large(vec![Part::Result(urgency)]),
-            saying(SlipWord::advice(urgency)),
-        ]);
-        if let Some((_, due)) = self.referral {
-            if !referral.hospital.is_empty() {
-                lines.extend([Label(SlipWord::GoTo), Plain(vec![Part::Hospital])]);
-            }
-            if !referral.clinic_days.is_empty() {
-                lines.extend([Label(SlipWord::ClinicDays), Plain(vec![Part::ClinicDays])]);
-            }
-            lines.extend(match due {
-                Due::By(date) => [Label(SlipWord::AttendBy), Large(Part::date(date))],
-                Due::Within(days) => [
-                    Label(SlipWord::AttendWithin),
-                    Large(vec![
-                        Part::Figure(days.to_string()),
-                        Part::Word(SlipWord::Days),
-                    ]),
-                ],
-            });
-            lines.push(saying(SlipWord::BringSlip));
-        }
+        lines.push(Large(vec![Part::Result(
+            self.referral.map(|(urgency, _)| urgency),
+        )]));
+        lines.extend(self.advice(referral));
         lines.push(Label(SlipWord::NotDiagnosis));
+        lines
+    }
+
+    /// The lines that say what to do.
+    pub(crate) fn advice(&self, referral: &Referral) -> Vec<SlipLine> {
+        let Some((urgency, due)) = self.referral else {
+            return vec![saying(SlipWord::ScreenAgain)];
+        };
+        let mut lines = vec![saying(match urgency {
+            Urgency::Urgent => SlipWord::SeeDoctorSoon,
+            Urgency::Routine => SlipWord::SeeDoctor,
+        })];
+        if !referral.hospital.is_empty() {
+            lines.extend([Label(SlipWord::GoTo), Plain(vec![Part::Hospital])]);
+        }
+        if !referral.clinic_days.is_empty() {
+            lines.extend([Label(SlipWord::ClinicDays), Plain(vec![Part::ClinicDays])]);
+        }
+        lines.extend(match due {
+            Due::By(date) => [Label(SlipWord::AttendBy), Large(Part::date(date))],
+            Due::Within(days) => [
+                Label(SlipWord::AttendWithin),
+                Large(vec![
+                    Part::Figure(days.to_string()),
+                    Part::Word(SlipWord::Days),
+                ]),
+            ],
+        });
+        lines.push(saying(SlipWord::BringSlip));
         lines
     }
 }
 
-impl SlipWord {
-    /// What to do about a referral of this urgency, or about none.
-    pub(crate) fn advice(urgency: Option<Urgency>) -> Self {
-        match urgency {
-            Some(Urgency::Urgent) => Self::SeeDoctorSoon,
-            Some(Urgency::Routine) => Self::SeeDoctor,
-            None => Self::ScreenAgain,
-        }
-    }
+fn saying(word: SlipWord) -> SlipLine {
+    Plain(vec![Part::Word(word)])
 }

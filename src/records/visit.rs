@@ -194,6 +194,13 @@ impl Visit {
             && self.details.is_empty()
     }
 
+    /// Its details, with those that it lacks taken from a roster's, unless the worker struck them out.
+    pub fn details_or(&self, listed: &Details) -> Details {
+        let mut details = self.details.or(listed);
+        (self.from_roster.iter()).for_each(|&detail| details.copy(detail, &self.details));
+        details
+    }
+
     /// Its details, to be altered and stored.
     #[doc(hidden)]
     pub fn description(&self) -> Description {

@@ -81,3 +81,26 @@ fn a_returning_patients_referral_is_shown_and_sent_apart_from_todays_result() {
     camp.wire.ask("ID CAMP-0043");
     assert!(!camp.shows(&["#3 CAMP-0043"]).contains("Seen"));
 }
+
+#[test]
+fn the_csv_ends_in_the_details_and_a_later_roster_fills_them_in_but_refers_nobody() {
+    let mut camp = Camp::running("");
+    for command in [
+        "ID A",
+        "DETAILS 1 age=16 consent=no",
+        "ID B",
+        "DETAILS 2 acuity_left=6/18",
+    ] {
+        camp.wire.ask(command);
+    }
+    write(
+        &camp.path("late.csv"),
+        ROSTER.replace("6/9", "HM").as_bytes(),
+    );
+    let table = camp.succeeds(&["export", "--format", "csv", "--roster", "late.csv"]);
+    let rows = Vec::from_iter(table.lines());
+    assert!(rows[0].ends_with(",code,age,sex,diabetes,acuity_right,acuity_left,consent"));
+    assert!(rows[1].ends_with(",16,female,,'6/6,HM,no") && rows[1].contains("incomplete"));
+    assert!(rows[2].ends_with(",,male,,,'6/18,"));
+    assert!(rows[2].contains("Poor sight in the left eye (6/18)"));
+}

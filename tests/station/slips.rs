@@ -201,3 +201,48 @@ fn slips_are_as_the_docs_show_them() {
     }
     crate::screens::check_picture("slips", &sheet);
 }
+
+#[test]
+fn an_export_has_the_printed_slips_of_the_referred_with_patients_text_as_text() {
+    let (mut camp, printer) = printing(&format!("roster = 'roster.csv'\n{HOSPITAL}"));
+    write(
+        &camp.path("roster.csv"),
+        b"id,name,village\n<i>B,Test <b>Two,North\n",
+    );
+    for command in [
+        "TIME 2027-01-28T09:30:00",
+        "ID A",
+        "REFER 1",
+        "ID <i>B",
+        "REFER 2 URGENT",
+        "ID C",
+    ] {
+        camp.wire.ask(command);
+    }
+    camp.take("1.jpg", &right(), "RESULT");
+    camp.take("2.jpg", &left(), "RESULT");
+    camp.wire.ask("ID D");
+    camp.wire.ask("DETAILS 4 acuity_left=CF");
+
+    let page = camp.export("slips");
+    assert!(page.contains("not final: 1") && !page.contains("<i>") && !page.contains("<b>"));
+    let words_of = |section: &str| {
+        let texts = section
+            .split('<')
+            .filter_map(|tag| Some(tag.split_once('>')?.1.trim()));
+        let texts = Vec::from_iter(texts.filter(|text| !text.is_empty()));
+        texts.join("|").replace("&lt;", "<").replace("&gt;", ">")
+    };
+    let slips = Vec::from_iter(page.split("<section").skip(1).map(words_of));
+    let (paper, codes) = (printer.pieces(3), camp.rows(&["code"]));
+    let printed =
+        |at: usize| read(&camp, &paper[at], at as u32 + 1, false).replace("CODE", &codes[at]);
+    assert_eq!(
+        slips,
+        [format!("Test <b>Two|North|{}", printed(1)), printed(0)]
+    );
+    assert!(camp.export("html").contains("District Eye Hospital"));
+
+    camp.wire.ask("CLOSE");
+    assert_eq!(camp.export("slips").matches("<section").count(), 3);
+}

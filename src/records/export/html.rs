@@ -9,8 +9,8 @@ use fovea_common::word;
 use fovea_screening::triage::Urgency;
 use maud::{DOCTYPE, Markup, html};
 
-use super::{CombinedExport, DISCLAIMER, Person, Result, Wording, notes};
-use crate::{CaptureRecord, Counts, Grounds, Outcome, Stamp, Store, VisitRecord};
+use super::{CombinedExport, DISCLAIMER, Person, Result, notes, slips};
+use crate::{CaptureRecord, Counts, Grounds, Outcome, Slip, Stamp, Store, VisitRecord};
 
 /// Where a visit comes in the report.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -187,18 +187,9 @@ fn contact(export: &CombinedExport, record: &VisitRecord) -> Markup {
 
 /// The result in the words that the display gave it.
 fn result(export: &CombinedExport, outcome: Outcome) -> Markup {
-    let Wording {
-        urgent,
-        refer,
-        no_referral,
-        incomplete,
-        ..
-    } = export.wording;
     let words = match outcome {
-        Outcome::Refer(Urgency::Urgent, _) => urgent,
-        Outcome::Refer(..) => refer,
-        Outcome::NoReferral => no_referral,
-        Outcome::Incomplete => incomplete,
+        Outcome::Incomplete => export.wording.incomplete,
+        _ => export.wording.result(outcome.referral().0),
     };
     html! { span.result.(outcome.word()) dir="auto" { (words) } }
 }
@@ -237,19 +228,17 @@ fn nameless_row(export: &CombinedExport, store: &Store, capture: &CaptureRecord)
 }
 
 fn slip(export: &CombinedExport, part: usize, record: &VisitRecord) -> Markup {
-    let outcome = record.visit.outcome();
+    let (outcome, wording) = (record.visit.outcome(), &export.wording);
     html! {
         section.slip id=(anchor(part, record)) {
             h3 { "Patient " bdi { (record.visit.label()) } }
             p { "Code " (record.visit.code()) }
             p { (contact(export, record)) }
             p { (result(export, outcome)) }
-            p { b { @match outcome {
-                Outcome::Refer(Urgency::Urgent, _) => "See an eye doctor as soon as possible. Take this slip with you.",
-                Outcome::Refer(..) => "See an eye doctor. Take this slip with you.",
-                Outcome::NoReferral => "Be screened again in a year. See a doctor at once if your sight changes.",
-                Outcome::Incomplete => "The screening was not finished. Please come back.",
-            } } }
+            div.advice { @match Slip::of(&record.visit, wording.referral.deadlines) {
+                Some(slip) => (slips::paragraphs(wording, &slip.advice(&wording.referral))),
+                None => p { "The screening was not finished. Please come back." },
+            } }
             p { (record.reason()) "." }
             div.photographs { @for capture in &record.captures { (figure(export.records.stores()[part], capture)) } }
             p { small {

@@ -6,12 +6,14 @@ mod html;
 mod jsonl;
 mod notes;
 mod roster;
+mod slips;
 mod summary;
 mod table;
 
 use std::io::{self, Write};
 
 pub use dhis2::Dhis2;
+use fovea_screening::triage::Urgency;
 pub use roster::{Person, Roster};
 
 use crate::{Combined, DayFilter, Referral, SlipWord, Store, StoreError};
@@ -33,11 +35,20 @@ pub enum Format {
     Fhir,
     /// DHIS2 tracker events.
     Dhis2,
+    /// A page of slips to print for the referred.
+    Slips,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 5] = [Self::Csv, Self::Jsonl, Self::Html, Self::Fhir, Self::Dhis2];
+    pub const ALL: [Self; 6] = [
+        Self::Csv,
+        Self::Jsonl,
+        Self::Html,
+        Self::Fhir,
+        Self::Dhis2,
+        Self::Slips,
+    ];
 
     /// What it holds, for a command's help.
     pub fn description(self) -> &'static str {
@@ -47,6 +58,7 @@ impl Format {
             Self::Html => "A report with the referral list, photographs and slips",
             Self::Fhir => "A FHIR R4 transaction bundle",
             Self::Dhis2 => "DHIS2 tracker events",
+            Self::Slips => "A page of slips to print for the referred",
         }
     }
 
@@ -58,6 +70,7 @@ impl Format {
             Self::Html => "report.html",
             Self::Fhir => "fhir.json",
             Self::Dhis2 => "dhis2.json",
+            Self::Slips => "slips.html",
         }
     }
 }
@@ -81,7 +94,7 @@ impl From<serde_json::Error> for ExportError {
 
 type Result<T = ()> = std::result::Result<T, ExportError>;
 
-/// Each result in the patients' language, as the station's display gives it. The default is English.
+/// What slips say, in the patients' language. The default is English.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wording<'a> {
     /// For an urgent referral.
@@ -107,6 +120,17 @@ impl Default for Wording<'_> {
             incomplete: "INCOMPLETE",
             slip: SlipWord::ENGLISH,
             referral: Referral::default(),
+        }
+    }
+}
+
+impl<'a> Wording<'a> {
+    /// The result of a referral of this urgency, or of none.
+    fn result(&self, urgency: Option<Urgency>) -> &'a str {
+        match urgency {
+            Some(Urgency::Urgent) => self.urgent,
+            Some(Urgency::Routine) => self.refer,
+            None => self.no_referral,
         }
     }
 }
@@ -141,7 +165,7 @@ pub struct Export<'a> {
     pub roster: &'a Roster,
     /// The DHIS2 server's names for things.
     pub dhis2: &'a Dhis2,
-    /// The words for the result on each slip.
+    /// What each slip says.
     pub wording: Wording<'a>,
 }
 
@@ -183,6 +207,7 @@ impl CombinedExport<'_> {
             Format::Html => html::write(self, out),
             Format::Fhir => fhir::write(self, out),
             Format::Dhis2 => dhis2::write(self, out),
+            Format::Slips => slips::write(self, out),
         }
     }
 

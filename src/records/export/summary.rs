@@ -97,10 +97,20 @@ impl VisitRecord {
             None => (self.visit.has_one_eye_twice())
                 .then(|| "Not cleared, since both photographs are of one eye".into()),
         };
+        let poor_sight = (self.visit.poor_acuity.iter())
+            .filter(|eye| !self.visit.absent.contains(eye))
+            .filter_map(|&eye| {
+                Some(format!(
+                    "Poor sight in the {} eye ({})",
+                    word(eye),
+                    self.visit.details.acuity(eye)?
+                ))
+            });
         let parts = by_worker
             .then(|| "Referred by the health worker".to_owned())
             .into_iter()
             .chain(doubt)
+            .chain(poor_sight)
             .chain(eyes);
         parts
             .chain(of_either_eye.map(|prediction| format!("Eye not known: {prediction}")))

@@ -9,7 +9,7 @@ use fovea_screening::triage::{Finding, Findings};
 
 use super::summary::NAMES;
 use super::{CombinedExport, Result};
-use crate::{CaptureRecord, Setup, SkipRecord, Stamp, VisitRecord};
+use crate::{CaptureRecord, Detail, Details, Setup, SkipRecord, Stamp, VisitRecord};
 
 const EYES: [Eye; 2] = [Eye::Right, Eye::Left];
 
@@ -23,7 +23,12 @@ pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
     let headings = NAMES
         .into_iter()
         .chain(["name", "phone", "village", "code"]);
-    let headings = Vec::from_iter(headings.map(String::from).chain(findings));
+    let headings = Vec::from_iter(
+        headings
+            .map(String::from)
+            .chain(findings)
+            .chain(Detail::ALL.map(word)),
+    );
     let width = headings.len();
     let mut row = |id: &str, mut cells: Vec<String>| -> Result {
         cells.resize(width, String::new());
@@ -48,6 +53,8 @@ pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
         for eye in EYES.into_iter().filter(|_| export.has_findings) {
             cells.extend(findings_of(&record, eye)?);
         }
+        let details = record.visit.details_or(&person.details);
+        cells.extend(Detail::ALL.map(|detail| detail_cell(&details, detail)));
         row(&record.id, cells)
     })?;
     export
@@ -62,6 +69,16 @@ pub(super) fn write(export: &CombinedExport, out: &mut dyn Write) -> Result {
         row(&skip.id, NAMES.map(|name| skipped(&skip, name)).into())?;
     }
     Ok(table.flush()?)
+}
+
+fn detail_cell(details: &Details, detail: Detail) -> String {
+    let text = details.get(detail).unwrap_or_default();
+    // A spreadsheet would take 6/18 for a day in June.
+    if text.contains('/') {
+        format!("'{text}")
+    } else {
+        text
+    }
 }
 
 /// Whether any photograph that was read shows each finding; nothing where none was looked for.
