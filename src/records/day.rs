@@ -127,6 +127,7 @@ impl Day {
                     id: *id,
                     day: self.number,
                     is_dated: stamp.clock_set,
+                    date: stamp.date().and_then(|date| date.parse().ok()),
                     patient: patient.clone(),
                     study: study.clone(),
                     ..Visit::default()
@@ -154,6 +155,9 @@ impl Day {
             Change::Ask(photo, doubt) => self.photo_mut(*photo)?.doubt = Some(*doubt),
             Change::Hold(visit, photos) => self.visit_mut(*visit)?.held_by = photos.clone(),
             Change::Correct(correction, author) => self.correct(correction, *author)?,
+            Change::Describe(visit, description, _) => {
+                self.visit_mut(*visit)?.describe(description.clone())
+            }
             Change::CloseDay => self.close(),
         }
         Some(())

@@ -27,6 +27,7 @@
 //!
 //! Items that these pages hide are for Fovea's own programs, and may change in any release.
 
+mod acuity;
 mod backup;
 mod change;
 mod clues;
@@ -35,6 +36,7 @@ mod combined;
 mod context;
 mod day;
 mod deadlines;
+mod details;
 mod drift;
 mod dump;
 mod error;
@@ -58,18 +60,21 @@ mod rows;
 pub mod seal;
 mod sealed_backup;
 mod seen;
+mod slip;
 mod source;
 mod store;
 mod values;
 mod visit;
 mod write;
 
+pub use acuity::{Acuity, BadAcuity};
 pub use change::{Author, Capture, Change, Correction, Skip};
 pub use clues::{Clues, Doubt, Study, is_lasting_id, is_same_id, words};
 pub use code::Code;
 pub use combined::Combined;
 pub use day::{Counts, Day};
 pub use deadlines::Deadlines;
+pub use details::{BadDetail, Description, Detail, Details, Sex};
 pub use drift::Drift;
 pub use error::StoreError;
 pub use filter::DayFilter;
@@ -83,6 +88,7 @@ pub use referrals::OpenReferral;
 pub use referrals::{REFERRALS, Referrals};
 pub use review::Review;
 pub use seen::Unpaired;
+pub use slip::{Due, Part, Referral, Slip, SlipLine, SlipWord};
 pub use source::{Copied, Source};
 pub use store::{Setup, Store};
 pub use values::{Digest, Stamp};

@@ -45,6 +45,8 @@ pub enum Grounds {
     NotExamined,
     /// The worker chose to.
     Worker,
+    /// An eye sees less well than the programme's rule allows.
+    Acuity,
 }
 
 /// The result for the patient.
@@ -122,9 +124,11 @@ impl Visit {
         let eyes = self.eye_outcomes().map(|(_, outcome)| outcome);
         let disease = self.worst_photo().and_then(|photo| photo.answer.referral());
         let unseen = eyes.contains(&EyeOutcome::NotExamined);
+        let sees_poorly = !self.poor_acuity.is_subset(&self.absent);
         // Of equally urgent grounds, the last is given.
         let referral = [
             self.refer_anyway.map(|urgency| (urgency, Grounds::Worker)),
+            sees_poorly.then_some((Urgency::Routine, Grounds::Acuity)),
             unseen.then_some((Urgency::Routine, Grounds::NotExamined)),
             disease.map(|urgency| (urgency, Grounds::Disease)),
         ];
@@ -138,6 +142,19 @@ impl Visit {
             Some((urgency, grounds)) => Outcome::Refer(urgency, grounds),
             None if is_clear && !self.is_in_doubt() => Outcome::NoReferral,
             None => Outcome::Incomplete,
+        }
+    }
+
+    /// Whether the result can be given to the patient in writing. A referral is not final while
+    /// an eye is still to be photographed or a photograph is in doubt, since it may yet become
+    /// urgent or turn out to be someone else's, unless the worker has chosen to refer.
+    pub fn is_final(&self) -> bool {
+        match self.outcome() {
+            Outcome::Refer(..) => {
+                self.refer_anyway.is_some() || self.may_be_over() && !self.is_in_doubt()
+            }
+            Outcome::NoReferral => true,
+            Outcome::Incomplete => false,
         }
     }
 

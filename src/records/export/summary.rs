@@ -63,11 +63,10 @@ impl VisitRecord {
         self.is_closed && !self.visit.is_blank() && self.visit.outcome() == Outcome::Incomplete
     }
 
-    /// Giving a visit its first ID corrects nothing.
     pub(super) fn is_corrected(&self) -> bool {
         self.corrections
             .iter()
-            .any(|correction| correction.field != "patient" || correction.old.is_some())
+            .any(|correction| !correction.is_first_value())
     }
 
     pub(super) fn capture_of(&self, photo: Option<&Photo>) -> Option<&CaptureRecord> {
@@ -98,10 +97,20 @@ impl VisitRecord {
             None => (self.visit.has_one_eye_twice())
                 .then(|| "Not cleared, since both photographs are of one eye".into()),
         };
+        let poor_sight = (self.visit.poor_acuity.iter())
+            .filter(|eye| !self.visit.absent.contains(eye))
+            .filter_map(|&eye| {
+                Some(format!(
+                    "Poor sight in the {} eye ({})",
+                    word(eye),
+                    self.visit.details.acuity(eye)?
+                ))
+            });
         let parts = by_worker
             .then(|| "Referred by the health worker".to_owned())
             .into_iter()
             .chain(doubt)
+            .chain(poor_sight)
             .chain(eyes);
         parts
             .chain(of_either_eye.map(|prediction| format!("Eye not known: {prediction}")))

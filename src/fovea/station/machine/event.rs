@@ -1,8 +1,10 @@
 //! What goes into the state machine and what comes out.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use fovea_records::{Capture, Change, Digest, Skip, Stamp};
+use fovea_records::export::Roster;
+use fovea_records::{Capture, Change, Digest, OpenReferral, Skip, Slip, Stamp};
 use fovea_screening::{Eye, Screening};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -60,6 +62,8 @@ pub enum Event {
     Tick,
     /// Photographs have begun to arrive, or intake has none left.
     Working(bool),
+    /// Every photograph that has arrived has been dealt with.
+    CaughtUp,
     /// A file has been screened.
     Captured {
         /// The file and its result.
@@ -81,8 +85,14 @@ pub enum Event {
     Serial(String, Command),
     /// A fault began or ended.
     Fault(Fault, bool),
-    /// Work on the USB stick has ended.
-    Stick(StickTask, StickResult, Option<StickWarning>),
+    /// Work on the USB stick has ended. The last field says whether what was written is sealed.
+    Stick(StickTask, StickResult, Option<StickWarning>, bool),
+    /// The roster has been read, for the first time or again.
+    Roster(Arc<Roster>),
+    /// This ID has this referral from an earlier day, or none.
+    LookedUp(String, Option<OpenReferral>),
+    /// The printer has taken this slip, or has not.
+    Printed(Slip, bool),
     /// Something has been learnt of the camera.
     Camera(CameraStatus),
 }
@@ -102,6 +112,10 @@ pub enum Effect {
     Drain,
     /// Work on the USB stick.
     UseStick(StickTask),
+    /// Once the other effects are done, send [`Event::LookedUp`] for this ID.
+    LookUp(String),
+    /// Print this, and then send [`Event::Printed`].
+    Print(Slip),
     /// Take this for the time.
     SetClock(Timestamp),
     /// Show this.

@@ -5,6 +5,8 @@ mod captures;
 mod closing;
 mod commands;
 mod corrections;
+mod detail_items;
+mod details;
 mod dialog;
 mod event;
 mod holds;
@@ -13,17 +15,22 @@ mod lens;
 mod menu;
 mod phrases;
 mod results;
+mod returning;
 mod sessions;
+mod slips;
 #[cfg(test)]
 mod tests;
 mod traces;
 mod twins;
 mod view;
+mod visit_view;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use fovea_records::{Change, Day, Digest};
+use fovea_records::export::Roster;
+use fovea_records::{Acuity, Change, Day, Deadlines, Digest, OpenReferral, Slip};
 
 pub use crate::command::{Button, Command, Refusal, StickTask};
 use crate::readout::display::{Phrase, Screen};
@@ -49,6 +56,21 @@ pub struct Rules {
     pub has_second_opinion: bool,
     /// Random at each start. Visits' UUIDs are made from it.
     pub seed: Digest,
+    /// What is done for patients beside photographing them.
+    pub care: Care,
+}
+
+/// The programme's rules for referrals and slips.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Care {
+    /// An eye that sees worse than this is referred.
+    pub acuity_limit: Option<Acuity>,
+    /// How soon a referred patient should be seen.
+    pub deadlines: Deadlines,
+    /// Whether a printer is configured.
+    pub can_print: bool,
+    /// Whether a patient who is not referred gets a slip without its being asked for.
+    pub prints_cleared: bool,
 }
 
 /// What the display is about, under any dialog.
@@ -76,6 +98,8 @@ pub struct Station {
     faults: BTreeSet<Fault>,
     /// Whether the page is hidden because a photograph is on its way.
     is_working: bool,
+    /// Whether photographs are queued, any of which may change a result that looks final.
+    is_behind: bool,
     is_using_stick: bool,
     /// Whether a batch has put other patients' results behind the one that shows.
     has_more_results: bool,
@@ -88,6 +112,13 @@ pub struct Station {
     closing: Option<Closing>,
     /// What was amiss with the last work on the stick.
     stick_warning: Option<Phrase>,
+    /// Whether that work left the stick readable by anyone.
+    is_stick_open: bool,
+    roster: Arc<Roster>,
+    /// The last slip of each visit that has had a final result.
+    slips: BTreeMap<u32, Slip>,
+    /// What the records say of each of the day's IDs, in lower case.
+    looked_up: BTreeMap<String, Option<OpenReferral>>,
     dirt: Option<Dirt>,
     drawn: Option<Screen>,
 }
@@ -109,16 +140,21 @@ impl Station {
             idle_since: None,
             closing: None,
             stick_warning: None,
+            is_stick_open: false,
+            roster: Arc::default(),
+            slips: slips::given_out(rules.care, &day),
             day,
             sessions: Sessions::default(),
             page: Page::Ready,
             dialog: None,
             faults: BTreeSet::new(),
             is_working: false,
+            is_behind: false,
             is_using_stick: false,
             has_more_results: false,
             notice: None,
             last_active: None,
+            looked_up: BTreeMap::new(),
             dirt: None,
             drawn: None,
         }
@@ -127,12 +163,17 @@ impl Station {
     /// Goes back to what is on disk, after an [`Effect::Store`] has failed.
     pub fn roll_back(&mut self, stored: Day) {
         let (faults, is_using_stick) = (std::mem::take(&mut self.faults), self.is_using_stick);
+        let mut slips = slips::given_out(self.rules.care, &stored);
+        slips.retain(|visit, _| self.slips.contains_key(visit));
         *self = Self {
+            slips,
+            is_behind: self.is_behind,
             faults,
             is_using_stick,
             last_before_pause: self.last_before_pause,
             closing: self.closing.take(),
             dirt: self.dirt.take(),
+            roster: self.roster.clone(),
             page: Page::Fault(Fault::CardFailed),
             ..Self::resume(self.rules, stored)
         };
@@ -156,8 +197,12 @@ impl Station {
         turn.pass_time();
         turn.expire_dialog();
         turn.handle(event);
+        turn.look_up_shown();
         if !turn.changes.is_empty() {
             turn.release_holds();
+            if !turn.station.is_behind {
+                turn.print_new_slips();
+            }
             turn.set_fault(Fault::CardFailed, false);
         }
         let Transition {
@@ -187,7 +232,14 @@ impl Transition<'_> {
         };
         match event {
             Event::Tick => {}
-            Event::Working(is_working) => self.set_working(is_working),
+            Event::Working(is_working) => {
+                self.station.is_behind |= is_working;
+                self.set_working(is_working);
+            }
+            Event::CaughtUp => {
+                self.station.is_behind = false;
+                self.print_new_slips();
+            }
             Event::Captured {
                 capture,
                 arrival,
@@ -225,11 +277,18 @@ impl Transition<'_> {
             }
             Event::Camera(news) => self.take_camera_news(news),
             Event::Fault(fault, is_on) => self.set_fault(fault, is_on),
-            Event::Stick(task, result, warning) => {
+            Event::Roster(roster) => self.take_roster(roster),
+            Event::LookedUp(id, referral) => self.take_referral(&id, referral),
+            Event::Printed(slip, is_printed) => {
+                self.send(Line::slip(&slip, is_printed));
+                self.set_fault(Fault::PrinterFailed, !is_printed);
+            }
+            Event::Stick(task, result, warning, is_sealed) => {
+                self.station.is_stick_open = !is_sealed;
                 self.station.is_using_stick = false;
                 self.station.notice = Some(phrases::stick_phrase(result));
                 self.station.stick_warning = warning.map(phrases::warning_phrase);
-                self.send(Line::stick(task, Some(result), warning));
+                self.send(Line::stick(task, Some(result), warning, is_sealed));
             }
         }
     }
@@ -267,8 +326,13 @@ impl Transition<'_> {
     }
 
     fn change(&mut self, change: Change) {
+        let renamed = details::renamed_by(&change, &self.station.day);
         self.station.day.apply(&change, &self.now.stamp());
         self.changes.push(change);
+        if let Some(visit) = renamed {
+            self.follow_id(visit);
+            self.look_up(visit);
+        }
     }
 
     fn send(&mut self, line: Line) {
