@@ -31,26 +31,42 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
     for person in &people.visits {
         // Their latest word covers all of their visits.
         let consent = (person.iter().rev()).find_map(|&at| programme.details(at).consent);
-        let own = person.iter().filter(|&&at| is_chosen(&visits[at]) && consent != Some(false));
+        let own = person
+            .iter()
+            .filter(|&&at| is_chosen(&visits[at]) && consent != Some(false));
         graded.extend(own.filter_map(|&at| Some((at, programme.grade(&visits[at])?))));
     }
-    ensure!(!graded.is_empty(), "no visit has been graded yet: see `fovea-office review`");
-    let records = (graded.iter()).map(|(at, grade)| Ok((&*grade.case, programme.record(&visits[*at])?)));
+    ensure!(
+        !graded.is_empty(),
+        "no visit has been graded yet: see `fovea-office review`"
+    );
+    let records =
+        (graded.iter()).map(|(at, grade)| Ok((&*grade.case, programme.record(&visits[*at])?)));
     let records = records.collect::<Result<Vec<_>>>()?;
     office.new_folder(&args.out)?;
-    let written = graded.into_iter().zip(pictures::write(&office.folder, &records, &args.out)?);
+    let written = graded
+        .into_iter()
+        .zip(pictures::write(&office.folder, &records, &args.out)?);
     let written = written.filter_map(|((at, grade), pictures)| Some((at, grade, pictures?)));
     let written = Vec::from_iter(written);
 
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(HEADINGS.split(' '))?;
     for stratum in STRATA {
-        let all = visits.iter().filter(|visit| visit.answer == stratum && visit.case.is_some());
-        let sample = || written.iter().filter(|case| visits[case.0].answer == stratum);
+        let all = visits
+            .iter()
+            .filter(|visit| visit.answer == stratum && visit.case.is_some());
+        let sample = || {
+            written
+                .iter()
+                .filter(|case| visits[case.0].answer == stratum)
+        };
         let (all, drawn) = (all.count(), sample().count());
         if drawn == 0 && all > 0 {
             let kind = word(stratum).replace('_', " ");
-            log::warn!("no visit with the result \"{kind}\" is graded, so nothing stands for {all} of them");
+            log::warn!(
+                "no visit with the result \"{kind}\" is graded, so nothing stands for {all} of them"
+            );
         }
         for (at, grade, pictures) in sample() {
             let first = &visits[people.visits[people.of_visit[*at]][0]];
@@ -58,7 +74,11 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
             let details = programme.details(*at);
             for picture in pictures {
                 let eye = grade.eyes.get(&picture.eye).cloned().unwrap_or_default();
-                let is_alone = pictures.iter().filter(|other| other.eye == picture.eye).count() == 1;
+                let is_alone = pictures
+                    .iter()
+                    .filter(|other| other.eye == picture.eye)
+                    .count()
+                    == 1;
                 let quality = match eye.gradable {
                     false => "reject",
                     // An eye's grade does not say which of its photographs could be read.
@@ -75,7 +95,11 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
                     cell(eye.retinopathy),
                 ];
                 cells.extend(flags(&eye).map(|flag| cell(flag.map(u8::from))));
-                cells.extend([cell(details.age), word(details.sex), sampled_as(stratum).into()]);
+                cells.extend([
+                    cell(details.age),
+                    word(details.sex),
+                    sampled_as(stratum).into(),
+                ]);
                 cells.push(format!("{:.4}", all as f64 / drawn as f64));
                 table.write_record(cells)?;
             }

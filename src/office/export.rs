@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use fovea_common::cli::one_of;
 use fovea_common::files::write_output;
-use fovea_records::export::{CombinedExport, ExportError, Format};
-use fovea_records::{Combined, DayFilter, Store};
+use fovea_records::export::{CombinedExport, ExportError, Format, Wording};
+use fovea_records::{Combined, DayFilter, Referral, Store};
 use jiff::civil::{Date, date};
 
 use crate::office::Office;
@@ -30,7 +30,10 @@ pub struct Args {
 }
 
 pub fn run(office: &Office, args: Args) -> Result<()> {
-    let (first, last) = (args.from.unwrap_or(date(1, 1, 1)), args.to.unwrap_or(Date::MAX));
+    let (first, last) = (
+        args.from.unwrap_or(date(1, 1, 1)),
+        args.to.unwrap_or(Date::MAX),
+    );
     ensure!(first <= last, "--from {first} is after --to {last}");
     let days = match args.from.or(args.to) {
         None => DayFilter::All,
@@ -38,20 +41,31 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
             let visits = office.visits()?.into_iter().flat_map(|station| station.1);
             let undated = visits.filter(|visit| !visit.is_dated).count();
             if undated > 0 {
-                log::warn!("visits that may be missed by date, since a station's clock was not set: {undated}");
+                log::warn!(
+                    "visits that may be missed by date, since a station's clock was not set: {undated}"
+                );
             }
             DayFilter::Between(first, last)
         }
     };
     let stores = office.copies()?.into_values().flatten();
-    let stores = stores.map(|copy| office.store(&copy)).collect::<Result<Vec<_>>>()?;
+    let stores = stores
+        .map(|copy| office.store(&copy))
+        .collect::<Result<Vec<_>>>()?;
     let _reading = (stores.iter().map(Store::begin_reading)).collect::<Result<Vec<_>, _>>()?;
     let export = CombinedExport {
         records: &Combined::of(stores.iter().collect())?,
         days,
         roster: &office.roster()?,
         dhis2: &office.settings.dhis2,
-        wording: Default::default(),
+        wording: Wording {
+            referral: Referral {
+                deadlines: office.settings.deadlines(),
+                hospital: &office.settings.referral.hospital,
+                clinic_days: &office.settings.referral.clinic_days,
+            },
+            ..Wording::default()
+        },
         has_findings: true,
     };
     let write = |out: &mut dyn Write| match export.write(args.format, out) {
@@ -67,5 +81,6 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
     }
     office.check_output(&path)?;
     let _bar = progress::bar("Exporting", None);
-    write_output(&path, |file| write(file)).with_context(|| format!("cannot write {}", path.display()))
+    write_output(&path, |file| write(file))
+        .with_context(|| format!("cannot write {}", path.display()))
 }

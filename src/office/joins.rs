@@ -32,13 +32,19 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         let visit = &programme.visits[at];
         let parts = [
             visit.patient.clone(),
-            programme.roster.find(&visit.label()).map(|person| person.name.clone()),
+            programme
+                .roster
+                .find(&visit.label())
+                .map(|person| person.name.clone()),
             visit.details.sex.map(fovea_common::word),
             visit.details.age.map(|age| format!("aged {age}")),
             Some(format!("seen {} at {}", visit.date, visit.station)),
         ];
         let parts = parts.into_iter().flatten().filter(|part| !part.is_empty());
-        [visit.label().code().to_string(), Vec::from_iter(parts).join(", ")]
+        [
+            visit.label().code().to_string(),
+            Vec::from_iter(parts).join(", "),
+        ]
     };
     let rows = programme.people.doubts.iter().map(|doubt| {
         let [earlier, later] = [doubt.earlier, doubt.later].map(|at| programme.visits[at].id);
@@ -70,7 +76,11 @@ pub fn take(office: &Office, texts: &[String]) -> Result<Option<String>> {
         let (earlier, later) = (pair.and_then(|(earlier, later)| visit(earlier).zip(visit(later))))
             .context("its key has been changed, or is another office's")?;
         ensure!(
-            later.label().code().to_string().eq_ignore_ascii_case(&row.cells[1]),
+            later
+                .label()
+                .code()
+                .to_string()
+                .eq_ignore_ascii_case(&row.cells[1]),
             "its code and key do not match: some columns were sorted without the rest"
         );
         let is_same = sheet::yes_or_no(&row.cells[0]).context("write yes or no")?;

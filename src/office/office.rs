@@ -134,7 +134,11 @@ impl Office {
 pub fn new_folder(path: &Path) -> Result<()> {
     create_private_folder(path).with_context(|| format!("cannot make {}", path.display()))?;
     let is_empty = path.read_dir()?.next().is_none();
-    ensure!(is_empty, "{} is not empty: name a new folder", path.display());
+    ensure!(
+        is_empty,
+        "{} is not empty: name a new folder",
+        path.display()
+    );
     Ok(())
 }
 

@@ -62,7 +62,11 @@ impl People {
                 candidates.push(people.visits.len());
                 let doubt = doubt.filter(|_| decided.is_empty());
                 let later = at;
-                (people.doubts).extend(doubt.map(|(earlier, why)| Doubt { earlier, later, why }));
+                (people.doubts).extend(doubt.map(|(earlier, why)| Doubt {
+                    earlier,
+                    later,
+                    why,
+                }));
             }
             people.add(at, same);
             places.insert(visit.id, at);

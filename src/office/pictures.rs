@@ -38,7 +38,8 @@ pub fn write(
         let mut pictures = Vec::new();
         for (number, (capture, jpeg)) in (1..).zip(jpegs) {
             let file = format!("photographs/{case}-{number}.jpg");
-            std::fs::write(folder.join(&file), jpeg).with_context(|| format!("cannot write {file}"))?;
+            std::fs::write(folder.join(&file), jpeg)
+                .with_context(|| format!("cannot write {file}"))?;
             let eye = (capture.photo.eye).map_or("unknown".into(), fovea_common::word);
             pictures.push(Picture { file, eye });
         }
@@ -57,7 +58,10 @@ pub fn write(
 }
 
 /// Only the field is kept, at its full size, since tags and corners can hold the patient's name.
-fn jpegs_of<'a>(office: &Path, record: &'a VisitRecord) -> Option<Vec<(&'a CaptureRecord, Vec<u8>)>> {
+fn jpegs_of<'a>(
+    office: &Path,
+    record: &'a VisitRecord,
+) -> Option<Vec<(&'a CaptureRecord, Vec<u8>)>> {
     let mut jpegs = Vec::new();
     for capture in &record.captures {
         let Some(original) = &capture.original else {

@@ -31,7 +31,11 @@ impl Office {
                 None => given.clone(),
             };
             if old != Some(&person) {
-                *if old.is_some() { &mut changed } else { &mut new } += 1;
+                *if old.is_some() {
+                    &mut changed
+                } else {
+                    &mut new
+                } += 1;
                 let mut keep = db.prepare_cached("REPLACE INTO roster VALUES (?1, ?2)")?;
                 keep.execute([id, serde_json::to_string(&person)?])?;
             }

@@ -41,7 +41,8 @@ pub fn write(
         let turns = (2..).map(|turn| format!("-{turn}"));
         let names = [String::new()].into_iter().chain(turns);
         let folder = folder.unwrap_or_default();
-        let mut paths = names.map(|turn| folder.join(format!("{name}-{}{turn}.xlsx", office.today)));
+        let mut paths =
+            names.map(|turn| folder.join(format!("{name}-{}{turn}.xlsx", office.today)));
         paths.find(|path| !path.exists()).unwrap_or_default()
     });
     office.check_output(&path)?;
@@ -56,7 +57,8 @@ pub fn write(
         Some("csv") => {
             let mut table = csv::Writer::from_writer(Vec::from(BYTE_ORDER_MARK));
             table.write_record(columns.iter().map(|column| column.0))?;
-            (rows.iter()).try_for_each(|row| table.write_record(row.iter().map(|cell| as_text(cell))))?;
+            (rows.iter())
+                .try_for_each(|row| table.write_record(row.iter().map(|cell| as_text(cell))))?;
             table.into_inner()?
         }
         _ => bail!("{} must end in .xlsx or .csv", path.display()),
@@ -72,11 +74,15 @@ fn workbook(name: &str, help: &str, columns: &[Column], rows: &[Vec<String>]) ->
     sheet.write_string(0, 0, help)?;
     let last = rows.len() as u32 + 1;
     for (at, &(heading, width, input)) in (0..).zip(columns) {
-        let cell = Format::new().set_align(FormatAlign::Top).set_num_format("@");
+        let cell = Format::new()
+            .set_align(FormatAlign::Top)
+            .set_num_format("@");
         let format = match input {
             Input::Given if heading == KEY => cell.set_font_color(0x888888),
             Input::Given => cell.set_text_wrap(),
-            Input::Date => cell.set_background_color(0xFFF8D6).set_num_format("yyyy-mm-dd"),
+            Input::Date => cell
+                .set_background_color(0xFFF8D6)
+                .set_num_format("yyyy-mm-dd"),
             Input::Text(_) => cell.set_background_color(0xFFF8D6).set_text_wrap(),
         };
         sheet.write_string_with_format(1, at, heading, &format.clone().set_bold())?;
@@ -91,7 +97,10 @@ fn workbook(name: &str, help: &str, columns: &[Column], rows: &[Vec<String>]) ->
         }
     }
     sheet.autofilter(1, 0, last, columns.len() as u16 - 1)?;
-    sheet.set_freeze_panes(2, 2)?.set_landscape().set_print_fit_to_pages(1, 0);
+    sheet
+        .set_freeze_panes(2, 2)?
+        .set_landscape()
+        .set_print_fit_to_pages(1, 0);
     Ok(workbook.save_to_buffer()?)
 }
 
@@ -125,18 +134,34 @@ pub fn read(texts: &[String], headings: &[&str]) -> Result<Option<Vec<Row>>> {
         (!places[0].is_empty() && places.iter().flatten().count() > 1).then_some(places)
     };
     let mut all = None;
-    for table in texts.iter().filter_map(|text| Table::find(text, read_header)) {
+    for table in texts
+        .iter()
+        .filter_map(|text| Table::find(text, read_header))
+    {
         for (heading, places) in headings.iter().zip(&table.header) {
-            ensure!(places.len() == 1, "it must have one column named \"{heading}\"");
+            ensure!(
+                places.len() == 1,
+                "it must have one column named \"{heading}\""
+            );
         }
         let rows: &mut Vec<_> = all.get_or_insert_default();
         for row in table.rows {
             let row = row?;
             // The apostrophe is how CSV keeps text from being a formula.
-            let cell = |at: &Vec<usize>| row.get(at[0]).unwrap_or_default().trim_start_matches('\'').to_owned();
+            let cell = |at: &Vec<usize>| {
+                row.get(at[0])
+                    .unwrap_or_default()
+                    .trim_start_matches('\'')
+                    .to_owned()
+            };
             let cells = Vec::from_iter(table.header.iter().map(cell));
             let line = row.position().map_or(0, |position| position.record() + 1);
-            rows.extend(cells.iter().any(|cell| !cell.is_empty()).then_some(Row { line, cells }));
+            rows.extend(
+                cells
+                    .iter()
+                    .any(|cell| !cell.is_empty())
+                    .then_some(Row { line, cells }),
+            );
         }
     }
     Ok(all)
@@ -152,7 +177,11 @@ pub fn each<T>(rows: &[Row], mut read: impl FnMut(&Row) -> Result<T>) -> Result<
         }
     }
     let shown = faults[..faults.len().min(MOST_FAULTS_SHOWN)].concat();
-    ensure!(faults.is_empty(), "nothing was taken. Rows to correct: {}{shown}", faults.len());
+    ensure!(
+        faults.is_empty(),
+        "nothing was taken. Rows to correct: {}{shown}",
+        faults.len()
+    );
     Ok(all)
 }
 

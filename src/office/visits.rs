@@ -136,7 +136,8 @@ fn is_lost(photo: &fovea_records::Photo) -> bool {
 /// So that a grade never stays with a visit whose photographs have since gone to another patient.
 fn case_of(record: &VisitRecord) -> Option<String> {
     let kept = (record.captures.iter()).filter(|capture| capture.original.is_some());
-    let photos = kept.map(|capture| format!("{}{}", capture.photo.content, word(capture.photo.eye)));
+    let photos =
+        kept.map(|capture| format!("{}{}", capture.photo.content, word(capture.photo.eye)));
     let photos = String::from_iter(photos);
     let hash = Digest::of(format!("{}{photos}", record.id).as_bytes()).to_string();
     (!photos.is_empty()).then(|| hash[..16].into())

@@ -8,7 +8,9 @@ use std::ffi::{OsStr, OsString};
 use uuid::Uuid;
 
 use super::error::Result;
-use super::{CaptureRecord, DayFilter, Digest, SkipRecord, Store, StoreError, VisitRecord, journal};
+use super::{
+    CaptureRecord, DayFilter, Digest, SkipRecord, Store, StoreError, VisitRecord, journal,
+};
 
 /// Copies of stations' records, of which each record is read once.
 ///
@@ -30,7 +32,9 @@ impl Store {
         }
         for table in ["visits", "captures", "corrections", "skips"] {
             let sql = format!("SELECT id FROM {table} ORDER BY id");
-            let mut own = self.db.prepare(&format!("SELECT 1 FROM {table} WHERE id = ?1"))?;
+            let mut own = self
+                .db
+                .prepare(&format!("SELECT 1 FROM {table} WHERE id = ?1"))?;
             for id in other.all(&sql, [], |row| row.get::<_, String>(0))? {
                 if !own.exists([id])? {
                     return Ok(false);
@@ -57,7 +61,9 @@ impl Store {
     pub fn days_lacking(&self, names: &HashSet<OsString>) -> Result<BTreeSet<u32>> {
         let sql = "SELECT day, lower(hex(content)) || '.' || extension FROM captures
             WHERE extension IS NOT NULL";
-        let kept = self.all(sql, [], |row| <(u32, String)>::try_from(row))?.into_iter();
+        let kept = self
+            .all(sql, [], |row| <(u32, String)>::try_from(row))?
+            .into_iter();
         let lacking = kept.filter(|(_, name)| !names.contains(OsStr::new(name)));
         Ok(lacking.map(|(day, _)| day).collect())
     }

@@ -149,7 +149,8 @@ fn after_a_restore_a_days_number_comes_again_and_both_days_reach_the_stick() {
         camp.start();
     }
     let station = drive.path().join(&camp.rows(&["station"])[0]);
-    assert_eq!(station.read_dir().unwrap().count(), 2);
+    assert_eq!(station.read_dir().unwrap().count(), 4);
+    assert!(station.join("records-2/records.db").exists());
     for (day, patient) in [("day-0001", ",B2,"), ("day-0001-2", ",C3,")] {
         assert!(
             fs::read_to_string(station.join(day).join("visits.csv"))

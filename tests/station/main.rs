@@ -1,5 +1,6 @@
 //! Camp days played against the real binary.
 
+mod browser;
 mod camera;
 mod camp;
 mod chair;
@@ -10,11 +11,14 @@ mod doctor;
 #[allow(dead_code, reason = "the screening tests use the rest")]
 mod encode;
 mod exports;
+mod grading;
 mod halves;
 mod harness;
 mod identity;
 mod intake;
 mod matching;
+mod month;
+mod office;
 mod pack;
 mod photos;
 mod ports;
@@ -26,6 +30,7 @@ mod referrals;
 mod reported;
 mod retina;
 mod screens;
+mod sealed;
 mod shared;
 mod slips;
 mod truth;

@@ -22,7 +22,13 @@ use station::Patient;
 
 /// Drawing more would take long, and show nothing new.
 const MOST_WITH_PHOTOGRAPHS: usize = 2000;
-const VILLAGES: [&str; 5] = ["Demo North", "Demo South", "Demo East", "Demo West", "Demo Hills"];
+const VILLAGES: [&str; 5] = [
+    "Demo North",
+    "Demo South",
+    "Demo East",
+    "Demo West",
+    "Demo Hills",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,15 +42,25 @@ pub struct Args {
 
 pub fn run(Args { folder, visits }: Args, today: Date) -> Result<()> {
     new_folder(&folder)?;
-    let settings = COMMENTED.replace("#programme = \"Eye screening\"", "programme = \"SYNTHETIC DEMO, not real patients\"");
+    let settings = COMMENTED.replace(
+        "#programme = \"Eye screening\"",
+        "programme = \"SYNTHETIC DEMO, not real patients\"",
+    );
     std::fs::write(folder.join(SETTINGS), settings)?;
-    let (month, random) = (today.first_of_month().checked_sub(1.month())?, &mut Rng::with_seed(1));
+    let (month, random) = (
+        today.first_of_month().checked_sub(1.month())?,
+        &mut Rng::with_seed(1),
+    );
     let visits = visits as usize;
     // A few come twice.
-    let patients = Vec::from_iter((1..=visits - visits / 30).map(|number| Patient::draw(number, random)));
+    let patients =
+        Vec::from_iter((1..=visits - visits / 30).map(|number| Patient::draw(number, random)));
     let mut roster = String::from("ID,Name,Phone,Village\n");
     for Patient { id, .. } in &patients {
-        roster += &format!("{id},Synthetic {id},000 0000,{}\n", VILLAGES[random.usize(..VILLAGES.len())]);
+        roster += &format!(
+            "{id},Synthetic {id},000 0000,{}\n",
+            VILLAGES[random.usize(..VILLAGES.len())]
+        );
     }
     let sources = folder.join("demo-stations");
     let seen = Vec::from_iter(patients.iter().cycle().take(visits));
@@ -61,7 +77,12 @@ pub fn run(Args { folder, visits }: Args, today: Date) -> Result<()> {
     std::fs::write(sources.join("roster.csv"), roster)?;
 
     let office = Office::create(&folder, today)?;
-    import::run(&office, import::Args { sources: vec![sources] })?;
+    import::run(
+        &office,
+        import::Args {
+            sources: vec![sources],
+        },
+    )?;
     grade(&Programme::of(&office)?, &patients, random)?;
     call(&Programme::of(&office)?, random)?;
     let (data, month) = (folder.display(), month.strftime("%Y-%m"));
@@ -77,11 +98,25 @@ Every patient, photograph and grade in {data} is synthetic. Try:
 
 /// A doctor who is always right has reached the last week of the month.
 fn grade(programme: &Programme, patients: &[Patient], random: &mut Rng) -> Result<()> {
-    let health = HashMap::<_, _>::from_iter(patients.iter().map(|patient| (&patient.id, patient.health)));
-    let (office, db) = (programme.office, programme.office.db.unchecked_transaction()?);
-    for visit in programme.visits.iter().filter(|visit| programme.awaits_doctor(visit)) {
-        let (Some(case), Some(id)) = (&visit.case, &visit.patient) else { continue };
-        let mut eye = EyeGrade { gradable: true, retinopathy: Some(0), ..EyeGrade::default() };
+    let health =
+        HashMap::<_, _>::from_iter(patients.iter().map(|patient| (&patient.id, patient.health)));
+    let (office, db) = (
+        programme.office,
+        programme.office.db.unchecked_transaction()?,
+    );
+    for visit in programme
+        .visits
+        .iter()
+        .filter(|visit| programme.awaits_doctor(visit))
+    {
+        let (Some(case), Some(id)) = (&visit.case, &visit.patient) else {
+            continue;
+        };
+        let mut eye = EyeGrade {
+            gradable: true,
+            retinopathy: Some(0),
+            ..EyeGrade::default()
+        };
         let mut outcome = Verdict::Routine;
         match health[id] {
             _ if visit.date.day() > 24 && random.bool() => continue,
@@ -97,7 +132,9 @@ fn grade(programme: &Programme, patients: &[Patient], random: &mut Rng) -> Resul
             case: case.clone(),
             grader: "synthetic".into(),
             time: jiff::Timestamp::now(),
-            eyes: ["right", "left"].map(|side| (side.into(), eye.clone())).into(),
+            eyes: ["right", "left"]
+                .map(|side| (side.into(), eye.clone()))
+                .into(),
             outcome,
             first_outcome: outcome,
             note: String::new(),
@@ -107,7 +144,10 @@ fn grade(programme: &Programme, patients: &[Patient], random: &mut Rng) -> Resul
 }
 
 fn call(programme: &Programme, random: &mut Rng) -> Result<()> {
-    let (office, db) = (programme.office, programme.office.db.unchecked_transaction()?);
+    let (office, db) = (
+        programme.office,
+        programme.office.db.unchecked_transaction()?,
+    );
     for case in Cases::of(programme)?.referrals() {
         let visit = &programme.visits[case.visit];
         let enter = |field, value: &str| office.enter(visit.id, Topic::Referral, field, value);
@@ -117,7 +157,10 @@ fn call(programme: &Programme, random: &mut Rng) -> Result<()> {
             1..4 => enter(Field::WhyNot, "no transport")?,
             4..16 if attended <= office.today => {
                 enter(Field::Attended, &attended.to_string())?;
-                enter(Field::Treatment, ["laser", "drops", "none", ""][random.usize(..4)])?;
+                enter(
+                    Field::Treatment,
+                    ["laser", "drops", "none", ""][random.usize(..4)],
+                )?;
             }
             _ => continue,
         }

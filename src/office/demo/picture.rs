@@ -38,11 +38,22 @@ pub fn draw(eye: Eye, health: Health, is_dark: bool, random: &mut Rng) -> Vec<u8
     spot([240.0; 2], 232.0, [190, 85, 45]);
     spot([240.0 - 30.0 * side, 240.0], 26.0, [150, 60, 35]);
     spot(disc, 30.0, [240, 190, 120]);
-    spot(disc, if health == Health::Glaucoma { 25.0 } else { 9.0 }, [255, 245, 215]);
+    spot(
+        disc,
+        if health == Health::Glaucoma {
+            25.0
+        } else {
+            9.0
+        },
+        [255, 245, 215],
+    );
     for height in [-150.0, -90.0, 90.0, 150.0] {
         let height = height * (0.85 + 0.3 * random.f32());
         for along in (0..200).map(|step| step as f32 / 200.0) {
-            let place = [disc[0] - side * 240.0 * along * along, disc[1] + height * (2.0 * along).sin()];
+            let place = [
+                disc[0] - side * 240.0 * along * along,
+                disc[1] + height * (2.0 * along).sin(),
+            ];
             spot(place, 4.0 - 2.5 * along, [125, 30, 25]);
         }
     }
@@ -52,11 +63,19 @@ pub fn draw(eye: Eye, health: Health, is_dark: bool, random: &mut Rng) -> Vec<u8
         _ => 0,
     };
     for _ in 0..bleeds {
-        spot([(); 2].map(|()| 100.0 + 280.0 * random.f32()), 4.0, [95, 10, 10]);
+        spot(
+            [(); 2].map(|()| 100.0 + 280.0 * random.f32()),
+            4.0,
+            [95, 10, 10],
+        );
     }
     for (row, cells) in WORD.iter().enumerate() {
         for (column, _) in cells.match_indices('#') {
-            spot([184.0 + 8.0 * column as f32, 405.0 + 8.0 * row as f32], 4.5, [255; 3]);
+            spot(
+                [184.0 + 8.0 * column as f32, 405.0 + 8.0 * row as f32],
+                4.5,
+                [255; 3],
+            );
         }
     }
     for level in picture.iter_mut().filter(|level| **level > 0) {

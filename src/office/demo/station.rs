@@ -4,7 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use fastrand::Rng;
-use fovea_records::{Author, Capture, Change, Description, Details, Digest, Setup, Sex, Stamp, Store};
+use fovea_records::{
+    Author, Capture, Change, Description, Details, Digest, Setup, Sex, Stamp, Store,
+};
 use fovea_screening::triage::{Decision, Finding, Score, Urgency};
 use fovea_screening::{Eye, Screening};
 use jiff::civil::{Date, Weekday};
@@ -57,8 +59,13 @@ impl Camp {
             model: "synthetic".into(),
             thresholds: "{}".into(),
         };
-        let dates = self.month.series(jiff::ToSpan::day(1)).take(self.month.days_in_month() as usize);
-        let dates = Vec::from_iter(dates.filter(|date| ![Weekday::Saturday, Weekday::Sunday].contains(&date.weekday())));
+        let dates = self
+            .month
+            .series(jiff::ToSpan::day(1))
+            .take(self.month.days_in_month() as usize);
+        let dates = Vec::from_iter(
+            dates.filter(|date| ![Weekday::Saturday, Weekday::Sunday].contains(&date.weekday())),
+        );
         let bar = progress::bar("Making visits", Some(patients.len()));
         let (mut visit, mut photo) = (0, 0);
         for (day, date) in dates.iter().enumerate() {
@@ -66,9 +73,18 @@ impl Camp {
             let mut changes = Vec::new();
             for patient in &patients[first..last] {
                 visit += 1;
-                let id = uuid::Builder::from_random_bytes(random.u128(..).to_le_bytes()).into_uuid();
-                changes.push(Change::OpenVisit { visit, id, patient: Some(patient.id.clone()), study: None });
-                let description = Description { details: patient.details.clone(), ..Description::default() };
+                let id =
+                    uuid::Builder::from_random_bytes(random.u128(..).to_le_bytes()).into_uuid();
+                changes.push(Change::OpenVisit {
+                    visit,
+                    id,
+                    patient: Some(patient.id.clone()),
+                    study: None,
+                });
+                let description = Description {
+                    details: patient.details.clone(),
+                    ..Description::default()
+                };
                 changes.push(Change::Describe(visit, description, Author::Worker));
                 // Fovea is wrong about one patient in ten.
                 let seen = match patient.health {
@@ -84,19 +100,33 @@ impl Camp {
                 for (eye, seen) in [(Eye::Right, Some(seen))].into_iter().chain(shots) {
                     photo += 1;
                     let capture = self.capture(&store, eye, patient.health, seen, random)?;
-                    changes.push(Change::AddPhoto { photo, visit: Some(visit), capture: capture.into() });
+                    changes.push(Change::AddPhoto {
+                        photo,
+                        visit: Some(visit),
+                        capture: capture.into(),
+                    });
                 }
                 bar.inc(1);
             }
             changes.push(Change::CloseDay);
-            let stamp = Stamp { time: format!("{date}T10:00:00+00:00"), clock_set: true };
+            let stamp = Stamp {
+                time: format!("{date}T10:00:00+00:00"),
+                clock_set: true,
+            };
             store.apply(&changes, &stamp, &setup)?;
         }
         Ok(())
     }
 
     /// `seen` is what Fovea makes of it, unless it is too dark.
-    fn capture(&self, store: &Store, eye: Eye, health: Health, seen: Option<Health>, random: &mut Rng) -> Result<Capture> {
+    fn capture(
+        &self,
+        store: &Store,
+        eye: Eye,
+        health: Health,
+        seen: Option<Health>,
+        random: &mut Rng,
+    ) -> Result<Capture> {
         let mut content = Digest::of(&random.u128(..).to_le_bytes());
         if self.has_photographs {
             let jpeg = picture::draw(eye, health, seen.is_none(), random);
@@ -112,14 +142,24 @@ impl Camp {
         });
         let score = |own| {
             let positive = finding == Some(own);
-            (own, Some(Score { probability: if positive { 0.9 } else { 0.05 }, positive }))
+            (
+                own,
+                Some(Score {
+                    probability: if positive { 0.9 } else { 0.05 },
+                    positive,
+                }),
+            )
         };
         let (decision, reason) = match (seen, finding) {
             (None, _) => (Decision::Retake, "too dark".into()),
             (_, None) => (Decision::NoReferral, "no sign of disease".into()),
             (_, Some(finding)) => (Decision::Refer, format!("signs of {}", finding.words())),
         };
-        let urgency = if seen == Some(Health::Severe) { Urgency::Urgent } else { Urgency::Routine };
+        let urgency = if seen == Some(Health::Severe) {
+            Urgency::Urgent
+        } else {
+            Urgency::Routine
+        };
         let screening = Screening {
             file: "synthetic.jpg".into(),
             decision,

@@ -38,7 +38,10 @@ impl Kind {
 pub enum State {
     Open,
     /// It is not in time if that is not known.
-    Attended { is_in_time: bool, is_treated: bool },
+    Attended {
+        is_in_time: bool,
+        is_treated: bool,
+    },
     /// The patient has died, left or declined.
     Gone,
     NotNeeded,
@@ -59,7 +62,10 @@ pub struct Cases(pub Vec<Vec<Case>>);
 
 impl Cases {
     pub fn of(programme: &Programme) -> Result<Self> {
-        let rules = Rules { programme, entries: programme.office.entries()? };
+        let rules = Rules {
+            programme,
+            entries: programme.office.entries()?,
+        };
         let people = programme.people.visits.iter();
         Ok(Self(people.map(|visits| rules.cases(visits)).collect()))
     }
@@ -88,7 +94,9 @@ impl Rules<'_> {
         let mut cases = Vec::from_iter(visits.iter().filter_map(|&at| self.referral(at)));
         // One attendance answers every referral that came before it.
         let states = Vec::from_iter(cases.iter().map(|case| {
-            let attendances = cases.iter().filter_map(|other| self.attendance(case, other));
+            let attendances = cases
+                .iter()
+                .filter_map(|other| self.attendance(case, other));
             attendances.reduce(best).unwrap_or(case.state)
         }));
         (cases.iter_mut().zip(states)).for_each(|(case, state)| case.state = state);
@@ -152,7 +160,14 @@ impl Rules<'_> {
             Some(_) => State::NotNeeded,
             None => State::Open,
         };
-        let mut case = Case { visit, kind, urgency, due, state, entry };
+        let mut case = Case {
+            visit,
+            kind,
+            urgency,
+            due,
+            state,
+            entry,
+        };
         case.state = self.attendance(&case, &case).unwrap_or(state);
         case
     }
@@ -175,9 +190,19 @@ impl Rules<'_> {
 
 fn best(one: State, other: State) -> State {
     match (one, other) {
-        (State::Attended { is_in_time, is_treated }, State::Attended { is_in_time: in_time, is_treated: treated }) => {
-            State::Attended { is_in_time: is_in_time || in_time, is_treated: is_treated || treated }
-        }
+        (
+            State::Attended {
+                is_in_time,
+                is_treated,
+            },
+            State::Attended {
+                is_in_time: in_time,
+                is_treated: treated,
+            },
+        ) => State::Attended {
+            is_in_time: is_in_time || in_time,
+            is_treated: is_treated || treated,
+        },
         _ => one,
     }
 }

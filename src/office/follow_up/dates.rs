@@ -7,8 +7,18 @@ use anyhow::{Result, bail};
 use jiff::civil::Date;
 
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september",
-    "october", "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 
 /// The one date within `possible` that the text can mean.
@@ -32,17 +42,25 @@ fn readings(text: &str) -> BTreeSet<Date> {
     if let Ok(date) = text.parse() {
         return BTreeSet::from([date]);
     }
-    let words = text.split([' ', '/', '-', '.', ',']).filter(|word| !word.is_empty());
+    let words = text
+        .split([' ', '/', '-', '.', ','])
+        .filter(|word| !word.is_empty());
     let is_time = |word: &&str| word.contains(':') || ["am", "pm"].contains(word);
     let words = Vec::from_iter(words.filter(|word| !is_time(word)));
     let [one, two, three] = words[..] else {
         return BTreeSet::new();
     };
     let read = |[year, month, day]: [&str; 3]| {
-        let named = MONTHS.iter().position(|name| month.len() > 2 && name.starts_with(month));
+        let named = MONTHS
+            .iter()
+            .position(|name| month.len() > 2 && name.starts_with(month));
         let month = named.map(|at| at as i8 + 1).or(month.parse().ok())?;
-        let suffix = ["st", "nd", "rd", "th"].iter().find_map(|end| day.strip_suffix(end));
-        let century = [(2, 2000), (4, 0)].into_iter().find(|digits| digits.0 == year.len())?;
+        let suffix = ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|end| day.strip_suffix(end));
+        let century = [(2, 2000), (4, 0)]
+            .into_iter()
+            .find(|digits| digits.0 == year.len())?;
         let year = century.1 + year.parse::<i16>().ok()?;
         Date::new(year, month, suffix.unwrap_or(day).parse().ok()?).ok()
     };
@@ -60,10 +78,22 @@ mod tests {
     fn a_date_is_read_however_it_is_spelt_unless_it_could_be_two() {
         let until = |last| date(2027, 1, 5)..=last;
         for text in [
-            "2027-02-03", "2027/2/3", "3 Feb 2027", "February 3rd, 2027", "03-FEB-27", "3/2/2027",
-            "02/03/27", "3.2.2027 10:30", "2027-02-03T00:00:00", "46421",
+            "2027-02-03",
+            "2027/2/3",
+            "3 Feb 2027",
+            "February 3rd, 2027",
+            "03-FEB-27",
+            "3/2/2027",
+            "02/03/27",
+            "3.2.2027 10:30",
+            "2027-02-03T00:00:00",
+            "46421",
         ] {
-            assert_eq!(parse(text, until(date(2027, 2, 20))).unwrap(), date(2027, 2, 3), "{text}");
+            assert_eq!(
+                parse(text, until(date(2027, 2, 20))).unwrap(),
+                date(2027, 2, 3),
+                "{text}"
+            );
         }
         for (text, cause) in [
             ("3/2/2027", "could be 2027-02-03 or 2027-03-02"),
@@ -72,7 +102,9 @@ mod tests {
             ("31/2/2027", "is not yes, no or a date"),
             ("next week", "is not yes, no or a date"),
         ] {
-            let error = parse(text, until(date(2027, 4, 1))).unwrap_err().to_string();
+            let error = parse(text, until(date(2027, 4, 1)))
+                .unwrap_err()
+                .to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -11,9 +11,25 @@ use uuid::Uuid;
 use crate::office::Office;
 
 /// Reasons that end the calls. The first three mean that the patient will not be screened again.
-pub const ENDINGS: [&str; 5] = ["died", "moved away", "declined", "not needed", "already in care"];
+pub const ENDINGS: [&str; 5] = [
+    "died",
+    "moved away",
+    "declined",
+    "not needed",
+    "already in care",
+];
 const NO_TREATMENT: [&str; 11] = [
-    "", "none", "no", "nil", "na", "n/a", "nothing", "not needed", "no treatment", "pending", "declined",
+    "",
+    "none",
+    "no",
+    "nil",
+    "na",
+    "n/a",
+    "nothing",
+    "not needed",
+    "no treatment",
+    "pending",
+    "declined",
 ];
 
 /// What a patient is called about. One visit can give rise to each.
@@ -36,7 +52,13 @@ pub enum Field {
 }
 
 impl Field {
-    pub const ALL: [Self; 5] = [Self::Contacted, Self::Attended, Self::Diagnosis, Self::Treatment, Self::WhyNot];
+    pub const ALL: [Self; 5] = [
+        Self::Contacted,
+        Self::Attended,
+        Self::Diagnosis,
+        Self::Treatment,
+        Self::WhyNot,
+    ];
 }
 
 #[derive(Clone)]
@@ -68,7 +90,9 @@ impl Entry {
     /// The place among [`ENDINGS`] of the reason that was given.
     pub fn ending(&self) -> Option<usize> {
         let why = self.get(Field::WhyNot).trim_end_matches('.');
-        ENDINGS.iter().position(|ending| ending.eq_ignore_ascii_case(why))
+        ENDINGS
+            .iter()
+            .position(|ending| ending.eq_ignore_ascii_case(why))
     }
 }
 
@@ -84,14 +108,26 @@ impl Office {
             let (number, visit, topic, field, value, entered) = row;
             let (field, entered) = (from_word(&field)?, entered.parse()?);
             let entry = entries.entry((visit.parse()?, from_word(&topic)?));
-            entry.or_default().0.push(Cell { number, field, value, entered });
+            entry.or_default().0.push(Cell {
+                number,
+                field,
+                value,
+                entered,
+            });
         }
         Ok(entries)
     }
 
     pub fn enter(&self, visit: Uuid, topic: Topic, field: Field, value: &str) -> Result<()> {
-        let sql = "INSERT INTO entries (visit, topic, field, value, entered) VALUES (?1, ?2, ?3, ?4, ?5)";
-        let values = [visit.to_string(), word(topic), word(field), value.into(), self.today.to_string()];
+        let sql =
+            "INSERT INTO entries (visit, topic, field, value, entered) VALUES (?1, ?2, ?3, ?4, ?5)";
+        let values = [
+            visit.to_string(),
+            word(topic),
+            word(field),
+            value.into(),
+            self.today.to_string(),
+        ];
         self.db.prepare_cached(sql)?.execute(values)?;
         Ok(())
     }

@@ -22,44 +22,69 @@ pub fn take(office: &Office, texts: &[String]) -> Result<Option<String>> {
     let Some(mut rows) = sheet::read(texts, &headings)? else {
         return Ok(None);
     };
-    rows.retain(|row| row.cells[..FIELDS.len()].iter().any(|cell| !cell.is_empty()));
+    rows.retain(|row| {
+        row.cells[..FIELDS.len()]
+            .iter()
+            .any(|cell| !cell.is_empty())
+    });
     let programme = Programme::of(office)?;
     let (places, entries) = (programme.places(), office.entries()?);
     let (mut edits, mut notes) = (HashMap::new(), String::new());
     sheet::each(&rows, |row| {
-        let [.., code, key] = &row.cells[..] else { unreachable!("these were asked for") };
-        let (id, topic, revision) = parse_key(key).context("its key is missing or has been changed")?;
+        let [.., code, key] = &row.cells[..] else {
+            unreachable!("these were asked for")
+        };
+        let (id, topic, revision) =
+            parse_key(key).context("its key is missing or has been changed")?;
         let visit = &programme.visits[*places.get(&id).context("this office has no such visit")?];
         ensure!(
             visit.label().code().to_string().eq_ignore_ascii_case(code),
             "its code and key do not match: some columns were sorted without the rest"
         );
         let entry = entries.get(&(id, topic)).cloned().unwrap_or_default();
-        let first = if visit.is_dated { visit.date } else { visit.date.first_of_year() };
+        let first = if visit.is_dated {
+            visit.date
+        } else {
+            visit.date.first_of_year()
+        };
         for ((field, heading), cell) in Field::ALL.into_iter().zip(FIELDS).zip(&row.cells) {
             let value = match (field, yes_or_no(cell)) {
                 _ if cell.is_empty() => continue,
                 _ if cell == EMPTIED => String::new(),
-                (Field::Contacted | Field::Attended, Some(is_so)) => if is_so { "yes" } else { "no" }.into(),
+                (Field::Contacted | Field::Attended, Some(is_so)) => {
+                    if is_so { "yes" } else { "no" }.into()
+                }
                 (Field::Contacted | Field::Attended, None) => {
-                    dates::parse(cell, first..=office.today).context(heading)?.to_string()
+                    dates::parse(cell, first..=office.today)
+                        .context(heading)?
+                        .to_string()
                 }
                 _ => cell.replace("\r\n", "\n"),
             };
-            ensure!(value.chars().count() <= LONGEST_CELL, "{heading} is over {LONGEST_CELL} characters");
+            ensure!(
+                value.chars().count() <= LONGEST_CELL,
+                "{heading} is over {LONGEST_CELL} characters"
+            );
             let same_case = edits.get(&(id, topic, field));
             match (same_case, weigh(&entry, field, revision, &value)) {
                 (Some(edit), Edit::New | Edit::Replaces) => {
-                    ensure!(*edit == value, "another row gives this patient a different {heading}")
+                    ensure!(
+                        *edit == value,
+                        "another row gives this patient a different {heading}"
+                    )
                 }
                 (_, Edit::Unchanged) => {}
                 (_, Edit::Superseded) => {
                     let now = entry.get(field);
-                    notes += &format!("\n  row {}: {heading} stays {now:?}, which was entered since", row.line)
+                    notes += &format!(
+                        "\n  row {}: {heading} stays {now:?}, which was entered since",
+                        row.line
+                    )
                 }
                 (None, edit) => {
                     if edit == Edit::Replaces {
-                        notes += &format!("\n  row {}: {heading} was {:?}", row.line, entry.get(field));
+                        notes +=
+                            &format!("\n  row {}: {heading} was {:?}", row.line, entry.get(field));
                     }
                     edits.insert((id, topic, field), value);
                 }
@@ -80,7 +105,11 @@ fn parse_key(key: &str) -> Option<(Uuid, Topic, i64)> {
     let [visit, topic, revision] = Vec::from_iter(key.split('/'))[..] else {
         return None;
     };
-    Some((visit.parse().ok()?, from_word(topic).ok()?, revision.parse().ok()?))
+    Some((
+        visit.parse().ok()?,
+        from_word(topic).ok()?,
+        revision.parse().ok()?,
+    ))
 }
 
 #[derive(Debug, PartialEq)]
@@ -101,7 +130,12 @@ fn weigh(entry: &Entry, field: Field, revision: i64, value: &str) -> Edit {
     let now = entry.get(field);
     // Whoever wrote "no" may have done so before the patient came.
     let is_dated = matches!(field, Field::Contacted | Field::Attended);
-    let weight = |value: &str| ["", "no", "yes"].iter().position(|said| *said == value).unwrap_or(3);
+    let weight = |value: &str| {
+        ["", "no", "yes"]
+            .iter()
+            .position(|said| *said == value)
+            .unwrap_or(3)
+    };
     match () {
         () if value == written || value == now => Edit::Unchanged,
         () if since.is_empty() => Edit::New,

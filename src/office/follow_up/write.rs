@@ -42,21 +42,36 @@ pub fn sheet(office: &Office, out: Option<PathBuf>, has_closed: bool) -> Result<
     let cases = Cases::of(&programme)?;
     let mut listed = Vec::from_iter(cases.calls());
     listed.sort_by_key(|case| (case.kind, Reverse(case.urgency), case.due));
-    let (calls, overdue) = (listed.len(), listed.iter().filter(|case| case.due < office.today).count());
+    let (calls, overdue) = (
+        listed.len(),
+        listed.iter().filter(|case| case.due < office.today).count(),
+    );
     // Treatment often comes weeks after the first visit to the hospital.
     let awaits_treatment = |case: &Case| {
         let attended = case.entry.cell(Field::Attended).map(|cell| cell.entered);
         let lately = |date| after(date, office.settings.follow_up.lost_days) >= office.today;
-        matches!(case.state, State::Attended { is_treated: false, .. })
-            && case.urgency.is_some()
+        matches!(
+            case.state,
+            State::Attended {
+                is_treated: false,
+                ..
+            }
+        ) && case.urgency.is_some()
             && ["", "pending"].contains(&&*case.entry.get(Field::Treatment).to_lowercase())
             && attended.is_some_and(lately)
     };
-    let closed = cases.0.iter().flatten().filter(|case| case.state != State::Open);
+    let closed = cases
+        .0
+        .iter()
+        .flatten()
+        .filter(|case| case.state != State::Open);
     listed.extend(closed.filter(|case| has_closed || awaits_treatment(case)));
     let rows = Vec::from_iter(listed.iter().map(|case| row(&programme, case)));
     let path = sheet::write(office, (out, "follow-up"), HELP, &COLUMNS, &rows)?;
-    println!("People to call in {}: {calls}, of whom overdue: {overdue}", path.display());
+    println!(
+        "People to call in {}: {calls}, of whom overdue: {overdue}",
+        path.display()
+    );
     Ok(())
 }
 
@@ -74,13 +89,21 @@ fn row(programme: &Programme, case: &Case) -> Vec<String> {
         (State::Open, 1) => "1 day overdue".into(),
         (State::Open, days @ 2..) => format!("{days} days overdue"),
         (State::Open, _) => "due".into(),
-        (State::Attended { is_treated: true, .. }, _) => "treated".into(),
+        (
+            State::Attended {
+                is_treated: true, ..
+            },
+            _,
+        ) => "treated".into(),
         (State::Attended { .. }, _) => "attended".into(),
         (State::Gone | State::NotNeeded, _) => "closed".into(),
     };
     let mut said = word(visit.answer).replace('_', " ");
     if !visit.reasons.is_empty() {
-        said += &format!(": {}", Vec::from_iter(visit.reasons.iter().cloned()).join(", "));
+        said += &format!(
+            ": {}",
+            Vec::from_iter(visit.reasons.iter().cloned()).join(", ")
+        );
     }
     let revision = case.entry.0.last().map_or(0, |cell| cell.number);
     let mut cells = vec![
@@ -95,10 +118,17 @@ fn row(programme: &Programme, case: &Case) -> Vec<String> {
     ];
     cells.extend(Field::ALL.map(|field| case.entry.get(field).to_owned()));
     cells.extend([
-        format!("{}{}", if visit.is_dated { "" } else { "about " }, visit.date),
+        format!(
+            "{}{}",
+            if visit.is_dated { "" } else { "about " },
+            visit.date
+        ),
         visit.station.clone(),
         said,
-        programme.grade(visit).map(|grade| grade.words()).unwrap_or_default(),
+        programme
+            .grade(visit)
+            .map(|grade| grade.words())
+            .unwrap_or_default(),
         format!("{}/{}/{revision}", visit.id, word(case.kind.topic())),
     ]);
     cells

@@ -18,7 +18,10 @@ pub fn take(office: &Office, file: &Path) -> Result<()> {
     );
     let texts = sheet::texts(file)?;
     let done = match &texts[..] {
-        [text] if text.trim_start_matches('\u{feff}').starts_with('{') && text.contains(grades::KIND) => {
+        [text]
+            if text.trim_start_matches('\u{feff}').starts_with('{')
+                && text.contains(grades::KIND) =>
+        {
             take_grades(office, text.trim_start_matches('\u{feff}'))?
         }
         // Both sheets have a roster's columns too, so a roster comes last.
@@ -34,7 +37,10 @@ pub fn take_from_stick(office: &Office, roster: &Path) -> Result<()> {
     let done = take_roster(office, &sheet::texts(roster)?, false)?;
     println!("{}: {done}", roster.display());
     if office.key()?.is_some() {
-        log::warn!("{} is not sealed: keep names off the stations' sticks", roster.display());
+        log::warn!(
+            "{} is not sealed: keep names off the stations' sticks",
+            roster.display()
+        );
     }
     Ok(())
 }
@@ -42,30 +48,45 @@ pub fn take_from_stick(office: &Office, roster: &Path) -> Result<()> {
 fn take_roster(office: &Office, texts: &[String], overrules: bool) -> Result<String> {
     let (mut people, mut causes) = (HashMap::new(), Vec::new());
     for (sheet, text) in (1..).zip(texts) {
-        let place = if texts.len() > 1 { format!("sheet {sheet}, ") } else { String::new() };
+        let place = if texts.len() > 1 {
+            format!("sheet {sheet}, ")
+        } else {
+            String::new()
+        };
         match Roster::parse(text) {
             Err(cause) => causes.push(format!("{place}{cause}")),
             Ok(roster) => {
                 (roster.faults().iter()).for_each(|fault| log::warn!("left out: {place}{fault}"));
                 for (id, person) in roster.people() {
                     let other = people.insert(id.to_owned(), person.clone());
-                    ensure!(other.is_none_or(|other| other == *person), "two sheets give one ID to different people");
+                    ensure!(
+                        other.is_none_or(|other| other == *person),
+                        "two sheets give one ID to different people"
+                    );
                 }
             }
         }
     }
     if causes.len() == texts.len() {
-        bail!("it is not grades, a sheet from this office, or a roster ({})", causes.join("; "));
+        bail!(
+            "it is not grades, a sheet from this office, or a roster ({})",
+            causes.join("; ")
+        );
     }
-    causes.iter().for_each(|cause| log::warn!("left out: {cause}"));
+    causes
+        .iter()
+        .for_each(|cause| log::warn!("left out: {cause}"));
     let (new, changed) = office.take_roster(&Roster::from_iter(people), overrules)?;
-    Ok(format!("new people in the roster: {new}; changed: {changed}"))
+    Ok(format!(
+        "new people in the roster: {new}; changed: {changed}"
+    ))
 }
 
 fn take_grades(office: &Office, text: &str) -> Result<String> {
     let (grades, programme) = (grades::parse(text)?, Programme::of(office)?);
     let visits = programme.visits.iter();
-    let current = HashMap::<_, _>::from_iter(visits.filter_map(|visit| Some((visit.case.as_ref()?, visit))));
+    let current =
+        HashMap::<_, _>::from_iter(visits.filter_map(|visit| Some((visit.case.as_ref()?, visit))));
     let db = office.db.unchecked_transaction()?;
     let (mut new, mut missed, mut stale) = (0, 0, 0);
     for grade in &grades {
@@ -74,23 +95,32 @@ fn take_grades(office: &Office, text: &str) -> Result<String> {
             // Its packet may have been made on an earlier laptop.
             Some(visit) => office.keep_case(&grade.case, &programme.record(visit)?)?,
             None => {
-                let sent = office.rows::<(u8,)>("SELECT 1 FROM cases WHERE id = ?1", [&grade.case])?;
-                sent.first().context("these grades are of visits that this office does not have, so none was taken")?;
+                let sent =
+                    office.rows::<(u8,)>("SELECT 1 FROM cases WHERE id = ?1", [&grade.case])?;
+                sent.first().context(
+                    "these grades are of visits that this office does not have, so none was taken",
+                )?;
             }
         }
         if office.keep_grade(grade)? {
             new += 1;
             stale += usize::from(visit.is_none());
-            missed += usize::from(visit.is_some_and(|visit| grade.outcome.referral() > visit.answer.referral()));
+            missed += usize::from(
+                visit.is_some_and(|visit| grade.outcome.referral() > visit.answer.referral()),
+            );
         }
     }
     db.commit()?;
     let mut done = format!("new grades: {new} of {}", grades.len());
     if missed > 0 {
-        done += &format!("\n  patients whom Fovea missed or called less urgent: {missed}. They head the next follow-up sheet");
+        done += &format!(
+            "\n  patients whom Fovea missed or called less urgent: {missed}. They head the next follow-up sheet"
+        );
     }
     if stale > 0 {
-        done += &format!("\n  grades whose photographs a station has since corrected: {stale}. Those go in the next packet");
+        done += &format!(
+            "\n  grades whose photographs a station has since corrected: {stale}. Those go in the next packet"
+        );
     }
     Ok(done)
 }

@@ -14,35 +14,74 @@ const RECENT_DAYS: i64 = 62;
 
 pub fn print(office: &Office) -> Result<()> {
     let (stations, copies) = (office.visits()?, office.copies()?);
-    let dated = stations.iter().flat_map(|station| &station.1).filter(|visit| visit.is_dated);
+    let dated = stations
+        .iter()
+        .flat_map(|station| &station.1)
+        .filter(|visit| visit.is_dated);
     let worked = BTreeSet::from_iter(dated.map(|visit| visit.date));
     let photographs = Photographs::within(&office.folder).names();
     for (station, visits) in &stations {
         let dates = BTreeSet::from_iter(visits.iter().map(|visit| visit.date));
-        let (Some(first), Some(last)) = (dates.first(), dates.last()) else { continue };
+        let (Some(first), Some(last)) = (dates.first(), dates.last()) else {
+            continue;
+        };
         let stores = copies[station].iter().map(|copy| office.store(copy));
         let stores = stores.collect::<Result<Vec<_>>>()?;
-        let latest = visits.iter().max_by_key(|visit| (visit.date, &visit.time)).unwrap_or(&visits[0]);
-        println!("{} has {} visits, from {first} to {last}", latest.station.escape_debug(), visits.len());
+        let latest = visits
+            .iter()
+            .max_by_key(|visit| (visit.date, &visit.time))
+            .unwrap_or(&visits[0]);
+        println!(
+            "{} has {} visits, from {first} to {last}",
+            latest.station.escape_debug(),
+            visits.len()
+        );
 
-        let recent = worked.last().unwrap_or(last).saturating_sub(RECENT_DAYS.days());
-        let missing = worked.range(recent.max(*first)..).filter(|date| !dates.contains(date));
+        let recent = worked
+            .last()
+            .unwrap_or(last)
+            .saturating_sub(RECENT_DAYS.days());
+        let missing = worked
+            .range(recent.max(*first)..)
+            .filter(|date| !dates.contains(date));
         list("missing days, on which other stations worked", missing);
         let mut lacking = BTreeSet::new();
         for store in &stores {
             lacking.append(&mut store.days_lacking(&photographs)?);
         }
         let lacking = visits.iter().filter(|visit| lacking.contains(&visit.day));
-        list("days whose photographs are missing", BTreeSet::from_iter(lacking.map(|visit| visit.date)));
-        list("not closed when it was copied, so more may come", (!latest.is_closed).then_some(last));
+        list(
+            "days whose photographs are missing",
+            BTreeSet::from_iter(lacking.map(|visit| visit.date)),
+        );
+        list(
+            "not closed when it was copied, so more may come",
+            (!latest.is_closed).then_some(last),
+        );
         let undated = visits.iter().filter(|visit| !visit.is_dated).count();
-        list("visits whose date is a guess, since the clock was not set", (undated > 0).then_some(undated));
+        list(
+            "visits whose date is a guess, since the clock was not set",
+            (undated > 0).then_some(undated),
+        );
         let mut nameless = Vec::new();
-        Combined::of(stores.iter().collect())?.each_capture(DayFilter::All, true, |_, capture| {
-            nameless.extend(capture.photo.answer.referral().map(|_| capture.photo.number));
-            anyhow::Ok(())
-        })?;
-        list("referred photographs that have no patient, which the HTML export shows", nameless);
+        Combined::of(stores.iter().collect())?.each_capture(
+            DayFilter::All,
+            true,
+            |_, capture| {
+                nameless.extend(
+                    capture
+                        .photo
+                        .answer
+                        .referral()
+                        .map(|_| capture.photo.number),
+                );
+                anyhow::Ok(())
+            },
+        )?;
+        list(
+            "referred photographs that have no patient, which the HTML export shows",
+            nameless,
+        );
     }
     Ok(())
 }

@@ -34,7 +34,8 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         }
     };
     // Grades and sheets may be about visits that come in the same command.
-    let (folders, mut loose): (Vec<_>, Vec<_>) = args.sources.into_iter().partition(|path| path.is_dir());
+    let (folders, mut loose): (Vec<_>, Vec<_>) =
+        args.sources.into_iter().partition(|path| path.is_dir());
     for folder in &folders {
         let found = match search(office, folder) {
             Ok(found) => found,
@@ -54,7 +55,11 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
             attempt(roster, files::take_from_stick(office, roster));
         }
         loose.extend(found.grades);
-        if found.records.iter().any(|records| Source::is_sealed(records)) {
+        if found
+            .records
+            .iter()
+            .any(|records| Source::is_sealed(records))
+        {
             keys::warn_of_copy(folder);
         }
     }
@@ -65,10 +70,15 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         gaps::print(office)?;
         let doubts = Programme::of(office)?.people.doubts.len();
         if doubts > 0 {
-            println!("Visits that may be one person's, and were not joined: {doubts}. Settle them with `fovea-office joins`.");
+            println!(
+                "Visits that may be one person's, and were not joined: {doubts}. Settle them with `fovea-office joins`."
+            );
         }
     }
-    ensure!(failures == 0, "sources that were not taken in full: {failures}");
+    ensure!(
+        failures == 0,
+        "sources that were not taken in full: {failures}"
+    );
     Ok(())
 }
 
@@ -92,8 +102,13 @@ fn search(office: &Office, folder: &Path) -> Result<Found> {
         // A station sets damaged records aside, and a Mac or Windows keeps deleted files.
         name == "photographs" || name.starts_with("damaged-") || name.starts_with(['.', '$'])
     };
-    let walk = walkdir::WalkDir::new(folder).min_depth(1).max_depth(DEEPEST).sort_by_file_name();
-    let entries = walk.into_iter().filter_entry(|entry| !is_passed_over(&entry.file_name().to_string_lossy()));
+    let walk = walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .max_depth(DEEPEST)
+        .sort_by_file_name();
+    let entries = walk
+        .into_iter()
+        .filter_entry(|entry| !is_passed_over(&entry.file_name().to_string_lossy()));
     for entry in entries.flatten() {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         let parent = entry.path().parent().unwrap_or(folder).to_owned();
@@ -108,7 +123,11 @@ fn search(office: &Office, folder: &Path) -> Result<Found> {
             found.grades.push(entry.into_path());
         }
     }
-    if found.records.is_empty() && found.exports.is_empty() && found.rosters.is_empty() && found.grades.is_empty() {
+    if found.records.is_empty()
+        && found.exports.is_empty()
+        && found.rosters.is_empty()
+        && found.grades.is_empty()
+    {
         bail!("it holds no station's records, roster or grades");
     }
     Ok(found)

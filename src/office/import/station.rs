@@ -26,7 +26,11 @@ fn take_as(office: &Office, folder: &Path, draft: &Path) -> Result<()> {
     let source = Source::open(folder, office.key()?.as_ref())?;
     let bar = progress::bar("Checking records", None);
     let store = source.copy_records(draft, &office.folder)?;
-    let station = store.id()?.parse::<Uuid>().context("the station's ID is damaged")?.to_string();
+    let station = store
+        .id()?
+        .parse::<Uuid>()
+        .context("the station's ID is damaged")?
+        .to_string();
     let (name, key) = (store.name()?, source.station_key()?);
     let copies = office.copies()?.remove(&station).unwrap_or_default();
     let (is_known, covered) = compare(office, &store, &copies)?;
@@ -47,23 +51,45 @@ fn take_as(office: &Office, folder: &Path, draft: &Path) -> Result<()> {
         let copy = format!("{station}.{}.db", Uuid::new_v4().simple());
         std::fs::rename(draft, stations.join(copy))?;
         flush_folder(&stations)?;
-        covered.iter().try_for_each(|copy| remove(&stations.join(copy)))?;
-        news = changes(before, office.visits_of(&station, &office.copies()?[&station])?);
+        covered
+            .iter()
+            .try_for_each(|copy| remove(&stations.join(copy)))?;
+        news = changes(
+            before,
+            office.visits_of(&station, &office.copies()?[&station])?,
+        );
         if copies.len() > covered.len() && covered.is_empty() {
-            news.push("it was restored or rebuilt, and the records from before that are kept too".into());
+            news.push(
+                "it was restored or rebuilt, and the records from before that are kept too".into(),
+            );
         }
     }
     if let Some(key) = key {
-        let verb = if is_known { "INSERT OR IGNORE" } else { "REPLACE" };
+        let verb = if is_known {
+            "INSERT OR IGNORE"
+        } else {
+            "REPLACE"
+        };
         let sql = format!("{verb} INTO recipients VALUES (?1, ?2)");
         office.db.execute(&sql, [station, key.recipient()])?;
     }
     news.extend((copied.new > 0).then(|| format!("new photographs: {}", copied.new)));
-    let first = if copies.is_empty() { " (a new station)" } else { "" };
-    let news = if news.is_empty() { "nothing new".into() } else { news.join("; ") };
+    let first = if copies.is_empty() {
+        " (a new station)"
+    } else {
+        ""
+    };
+    let news = if news.is_empty() {
+        "nothing new".into()
+    } else {
+        news.join("; ")
+    };
     println!("{}{first}: {news}", name.escape_debug());
     if !Source::is_sealed(folder) && !folder.join("lock").exists() {
-        log::warn!("{} is not sealed, so whoever finds it can read it", folder.display());
+        log::warn!(
+            "{} is not sealed, so whoever finds it can read it",
+            folder.display()
+        );
     }
     ensure!(
         copied.damaged == 0,
@@ -87,7 +113,12 @@ fn compare(office: &Office, store: &Store, copies: &[String]) -> Result<(bool, V
 }
 
 fn changes(before: Vec<Visit>, after: Vec<Visit>) -> Vec<String> {
-    let facts = |visit: Visit| (visit.id, (visit.patient, visit.answer, visit.case, visit.details));
+    let facts = |visit: Visit| {
+        (
+            visit.id,
+            (visit.patient, visit.answer, visit.case, visit.details),
+        )
+    };
     let mut before = HashMap::<_, _>::from_iter(before.into_iter().map(facts));
     let (mut new, mut referred, mut corrected) = (0, 0, 0);
     for (id, now) in after.into_iter().map(facts) {

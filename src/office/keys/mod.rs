@@ -29,11 +29,19 @@ pub fn sign(office: &Office, SignArgs { pack: file }: SignArgs) -> Result<()> {
     let bytes = read_file(&file).with_context(|| file.display().to_string())?;
     let signature = key.sign(Signed::Pack, &bytes);
     let pack = Pack::from_bytes(&file.display().to_string(), bytes.into())?;
-    ensure!(!pack.is_research(), "{} is a research pack, which must not be used on patients", pack.id());
+    ensure!(
+        !pack.is_research(),
+        "{} is a research pack, which must not be used on patients",
+        pack.id()
+    );
     let path = Signed::file_beside(&file);
     write_durably(&path, |out| writeln!(out, "{signature}"))
         .with_context(|| format!("cannot write {}", path.display()))?;
-    println!("Signed {}. Put {} on the stick beside it.", pack.id(), path.display());
+    println!(
+        "Signed {}. Put {} on the stick beside it.",
+        pack.id(),
+        path.display()
+    );
     Ok(())
 }
 

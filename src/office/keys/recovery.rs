@@ -31,7 +31,10 @@ pub struct InitArgs {
 
 pub fn init(office: &Office, args: InitArgs) -> Result<()> {
     if let Ok(Some(key)) = office.key() {
-        bail!("office {} has its key already, and it is never replaced", name(&key));
+        bail!(
+            "office {} has its key already, and it is never replaced",
+            name(&key)
+        );
     }
     let key = match &args.from {
         Some(file) => Key::open(file).with_context(|| file.display().to_string())?,
@@ -46,13 +49,17 @@ pub fn init(office: &Office, args: InitArgs) -> Result<()> {
         None => Some(write_copy(office, &key, args.recovery)?),
     };
     office.set_note(OFFICE, &name(&key))?;
-    write_durably(&office.folder.join(KEY), |file| writeln!(file, "{}", key.secret()))?;
+    write_durably(&office.folder.join(KEY), |file| {
+        writeln!(file, "{}", key.secret())
+    })?;
     Enrolment::to(&key).write(&office.folder.join(ENROLMENT))?;
     println!("This is office {}.", name(&key));
     let Some(copy) = copy else {
         return office.set_note(CHECKED, &office.today.to_string());
     };
-    office.db.execute("DELETE FROM notes WHERE name = ?1", [CHECKED])?;
+    office
+        .db
+        .execute("DELETE FROM notes WHERE name = ?1", [CHECKED])?;
     office.set_note(FIRST_COPY, &copy.canonicalize()?.to_string_lossy())?;
     let (copy, data) = (copy.display(), office.folder.display());
     println!(
@@ -76,8 +83,15 @@ fn write_copy(office: &Office, key: &Key, path: Option<PathBuf>) -> Result<PathB
         Some(path) => path,
         None => std::path::absolute(&office.folder)?.with_file_name(RECOVERY),
     };
-    ensure!(!path.exists(), "{} exists and may be another key: name a new file with --recovery", path.display());
-    ensure!(!is_within(&path, &office.folder), "a recovery copy in the office's folder would be lost with it");
+    ensure!(
+        !path.exists(),
+        "{} exists and may be another key: name a new file with --recovery",
+        path.display()
+    );
+    ensure!(
+        !is_within(&path, &office.folder),
+        "a recovery copy in the office's folder would be lost with it"
+    );
     check_is_off_sticks(&path)?;
     let text = format!(
         "# The recovery key of Fovea office {}, made on {}.
@@ -111,8 +125,15 @@ pub struct CheckArgs {
 pub fn check(office: &Office, CheckArgs { copy }: CheckArgs) -> Result<()> {
     let own = name(&needed(office)?);
     let key = Key::open(&copy).with_context(|| copy.display().to_string())?;
-    ensure!(name(&key) == own, "that is the key of office {}, and this is {own}", name(&key));
-    ensure!(!is_within(&copy, &office.folder), "a copy in the office's folder would be lost with it");
+    ensure!(
+        name(&key) == own,
+        "that is the key of office {}, and this is {own}",
+        name(&key)
+    );
+    ensure!(
+        !is_within(&copy, &office.folder),
+        "a copy in the office's folder would be lost with it"
+    );
     check_is_off_sticks(&copy)?;
     office.set_note(CHECKED, &office.today.to_string())?;
     println!("This copy opens the sticks of office {own}. Keep it away from this laptop.");
@@ -126,13 +147,16 @@ pub fn check(office: &Office, CheckArgs { copy }: CheckArgs) -> Result<()> {
 /// Says so after every command, until a copy has been checked.
 pub fn remind(office: &Office) -> Result<()> {
     if office.note(OFFICE)?.is_some() && office.note(CHECKED)?.is_none() {
-        log::warn!("keep a copy of the key away from this laptop, and confirm it with `fovea-office check-key`");
+        log::warn!(
+            "keep a copy of the key away from this laptop, and confirm it with `fovea-office check-key`"
+        );
     }
     Ok(())
 }
 
 pub fn needed(office: &Office) -> Result<Key> {
-    (office.key()?).context("this office has no key: run `fovea-office init`, with --from if it had one")
+    (office.key()?)
+        .context("this office has no key: run `fovea-office init`, with --from if it had one")
 }
 
 /// Fails if a secret at `path` would travel with what it opens.
@@ -157,9 +181,14 @@ pub fn check_is_off_sticks(path: &Path) -> Result<()> {
 /// Says so if the top of a stick has a key on it.
 pub fn warn_of_copy(stick: &Path) {
     for file in stick.read_dir().into_iter().flatten().flatten() {
-        let is_small = file.metadata().is_ok_and(|file| file.is_file() && file.len() < 8192);
+        let is_small = file
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() < 8192);
         if is_small && Key::open(&file.path()).is_ok() {
-            log::warn!("{} holds a secret key: take it off this stick", file.path().display());
+            log::warn!(
+                "{} holds a secret key: take it off this stick",
+                file.path().display()
+            );
         }
     }
 }

@@ -22,7 +22,11 @@ pub struct StickArgs {
 
 pub fn write_stick(office: &Office, StickArgs { stick }: StickArgs) -> Result<()> {
     let key = needed(office)?;
-    ensure!(stick.is_dir(), "{} is not a folder: is the stick in?", stick.display());
+    ensure!(
+        stick.is_dir(),
+        "{} is not a folder: is the stick in?",
+        stick.display()
+    );
     warn_of_copy(&stick);
     let mut referrals = referrals(&Programme::of(office)?)?;
     // The clock orders the lists of a laptop and its successor, and the count those of a wrong clock.
@@ -55,11 +59,14 @@ fn referrals(programme: &Programme) -> Result<Referrals> {
     let (mut list, mut open) = (Referrals::default(), HashMap::new());
     for case in Cases::of(programme)?.referrals() {
         let visit = &programme.visits[case.visit];
-        let is_shared = (visit.patient.as_ref()).is_some_and(|id| owners[&id.to_lowercase()].is_none());
+        let is_shared =
+            (visit.patient.as_ref()).is_some_and(|id| owners[&id.to_lowercase()].is_none());
         match case.urgency.filter(|_| case.state == State::Open) {
             Some(urgency) => {
                 let referral = (urgency, visit.is_dated.then_some(visit.date));
-                let gravest = open.entry(programme.people.of_visit[case.visit]).or_insert(referral);
+                let gravest = open
+                    .entry(programme.people.of_visit[case.visit])
+                    .or_insert(referral);
                 *gravest = referral.max(*gravest);
                 list.closed.extend(is_shared.then_some(visit.id));
             }

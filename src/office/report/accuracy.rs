@@ -41,8 +41,12 @@ impl Accuracy {
         let is_known = |stratum: &Stratum| stratum.graded > 0 || stratum.visits == 0;
         let draws = draws(&strata);
         let estimate = |figure: fn([[f64; 2]; 2]) -> f64, needed: &[Stratum]| {
-            let value = figure(table(&strata, strata.map(|of| of.sick as f64 / of.graded.max(1) as f64)));
-            let mut values = Vec::from_iter(draws.iter().map(|&shares| figure(table(&strata, shares))));
+            let value = figure(table(
+                &strata,
+                strata.map(|of| of.sick as f64 / of.graded.max(1) as f64),
+            ));
+            let mut values =
+                Vec::from_iter(draws.iter().map(|&shares| figure(table(&strata, shares))));
             values.sort_by(f64::total_cmp);
             let [low, high] = [DRAWS / 40, DRAWS - DRAWS / 40].map(|at| values[at]);
             (needed.iter().all(is_known) && value.is_finite()).then(|| Estimate {
@@ -54,9 +58,18 @@ impl Accuracy {
             urgent,
             routine,
             cleared,
-            sensitivity: estimate(|[[found, _], [missed, _]]| found / (found + missed), &strata),
-            specificity: estimate(|[[_, alarms], [_, clear]]| clear / (clear + alarms), &strata),
-            precision: estimate(|[[found, alarms], _]| found / (found + alarms), &strata[..2]),
+            sensitivity: estimate(
+                |[[found, _], [missed, _]]| found / (found + missed),
+                &strata,
+            ),
+            specificity: estimate(
+                |[[_, alarms], [_, clear]]| clear / (clear + alarms),
+                &strata,
+            ),
+            precision: estimate(
+                |[[found, alarms], _]| found / (found + alarms),
+                &strata[..2],
+            ),
         }
     }
 }
@@ -79,13 +92,16 @@ fn table(strata: &[Stratum; 3], shares: [f64; 3]) -> [[f64; 2]; 2] {
 fn draws(strata: &[Stratum; 3]) -> Vec<[f64; 3]> {
     let mut random = fastrand::Rng::with_seed(0);
     let shares = strata.map(|Stratum { graded, sick, .. }| {
-        let beta = Beta::new(sick as f64 + 0.5, (graded - sick) as f64 + 0.5).expect("both are positive");
+        let beta =
+            Beta::new(sick as f64 + 0.5, (graded - sick) as f64 + 0.5).expect("both are positive");
         let quantiles = (0..DRAWS).map(|at| beta.inverse_cdf((at as f64 + 0.5) / DRAWS as f64));
         let mut shares = Vec::from_iter(quantiles);
         random.shuffle(&mut shares);
         shares
     });
-    (0..DRAWS).map(|at| shares.each_ref().map(|shares| shares[at])).collect()
+    (0..DRAWS)
+        .map(|at| shares.each_ref().map(|shares| shares[at]))
+        .collect()
 }
 
 #[cfg(test)]
@@ -93,12 +109,21 @@ mod tests {
     use super::*;
 
     fn stratum(visits: usize, graded: usize, sick: usize) -> Stratum {
-        Stratum { visits, graded, sick, ungradable: 0 }
+        Stratum {
+            visits,
+            graded,
+            sick,
+            ungradable: 0,
+        }
     }
 
     #[test]
     fn a_missed_patient_in_the_sample_stands_for_ten() {
-        let accuracy = Accuracy::of([stratum(20, 20, 20), stratum(180, 90, 35), stratum(800, 80, 1)]);
+        let accuracy = Accuracy::of([
+            stratum(20, 20, 20),
+            stratum(180, 90, 35),
+            stratum(800, 80, 1),
+        ]);
         assert!((accuracy.sensitivity.unwrap().value - 90.0 / 100.0).abs() < 1e-9);
         assert!((accuracy.specificity.unwrap().value - 790.0 / 900.0).abs() < 1e-9);
     }
@@ -116,7 +141,11 @@ mod tests {
         let truth = 120.0 / (120.0 + 800.0 * 0.02);
         let holds = (0..60).filter(|_| {
             let mut sick = |graded, share| (0..graded).filter(|_| random.f64() < share).count();
-            let strata = [stratum(0, 0, 0), stratum(200, 200, sick(200, 0.6)), stratum(800, 80, sick(80, 0.02))];
+            let strata = [
+                stratum(0, 0, 0),
+                stratum(200, 200, sick(200, 0.6)),
+                stratum(800, 80, sick(80, 0.02)),
+            ];
             let [low, high] = Accuracy::of(strata).sensitivity.unwrap().interval;
             assert!(high - low > 0.05);
             (low..=high).contains(&truth)

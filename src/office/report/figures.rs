@@ -17,7 +17,12 @@ use crate::visits::{Answer, Visit};
 
 /// As many as fit on the page.
 const MOST_ROWS: usize = 8;
-const AGES: [(u8, &str); 4] = [(40, "under 40"), (55, "40 to 54"), (70, "55 to 69"), (u8::MAX, "70 and over")];
+const AGES: [(u8, &str); 4] = [
+    (40, "under 40"),
+    (55, "40 to 54"),
+    (70, "55 to 69"),
+    (u8::MAX, "70 and over"),
+];
 
 #[derive(Serialize)]
 pub struct Figures {
@@ -85,16 +90,23 @@ impl Figures {
         let visits = &all[places.clone()];
         let count = |is_so: &dyn Fn(&&Visit) -> bool| visits.iter().filter(is_so).count();
         let people = HashSet::<_>::from_iter(&programme.people.of_visit[places.clone()]);
-        let new = people.iter().filter(|person| programme.people.visits[***person][0] >= start).count();
+        let new = people
+            .iter()
+            .filter(|person| programme.people.visits[***person][0] >= start)
+            .count();
 
         let cases = Cases::of(programme)?;
-        let referrals = cases.referrals().filter(|case| places.contains(&case.visit));
+        let referrals = cases
+            .referrals()
+            .filter(|case| places.contains(&case.visit));
         let referrals = HashMap::<_, _>::from_iter(referrals.map(|case| (case.visit, case)));
         let (mut follow_up, office) = (FollowUp::default(), programme.office);
         for case in referrals.values() {
             let is_lost = after(case.due, office.settings.follow_up.lost_days) < office.today;
             *match case.state {
-                State::Attended { is_in_time: true, .. } => &mut follow_up.in_time,
+                State::Attended {
+                    is_in_time: true, ..
+                } => &mut follow_up.in_time,
                 State::Attended { .. } => &mut follow_up.late,
                 State::NotNeeded => &mut follow_up.not_needed,
                 State::Open if case.due >= office.today => &mut follow_up.waiting,
@@ -102,19 +114,27 @@ impl Figures {
                 State::Open | State::Gone => &mut follow_up.lost,
             } += 1;
             follow_up.referrals += 1;
-            follow_up.treated += usize::from(matches!(case.state, State::Attended { is_treated: true, .. }));
+            follow_up.treated += usize::from(matches!(
+                case.state,
+                State::Attended {
+                    is_treated: true,
+                    ..
+                }
+            ));
             follow_up.missed += usize::from(case.kind == Kind::Missed);
         }
 
         let mut days = vec![[0; 2]; month.days_in_month() as usize];
         let mut findings = BTreeMap::new();
-        let [mut stations, mut cameras, mut villages, mut sexes, mut ages] = <[Grouping; 5]>::default();
+        let [mut stations, mut cameras, mut villages, mut sexes, mut ages] =
+            <[Grouping; 5]>::default();
         for (at, visit) in places.clone().zip(visits) {
             let counted = Counted {
                 person: programme.people.of_visit[at],
                 is_ungradable: visit.is_ungradable,
                 is_referred: visit.answer.referral().is_some(),
-                has_attended: (referrals.get(&at)).is_some_and(|case| matches!(case.state, State::Attended { .. })),
+                has_attended: (referrals.get(&at))
+                    .is_some_and(|case| matches!(case.state, State::Attended { .. })),
             };
             let [seen, referred] = &mut days[visit.date.day() as usize - 1];
             (*seen, *referred) = (*seen + 1, *referred + usize::from(counted.is_referred));
@@ -122,10 +142,15 @@ impl Figures {
                 *findings.entry(reason.clone()).or_default() += 1;
             }
             let details = programme.details(at);
-            let band = details.age.and_then(|age| AGES.iter().find(|band| age < band.0));
+            let band = details
+                .age
+                .and_then(|age| AGES.iter().find(|band| age < band.0));
             stations.add(Some(&visit.station), counted);
             cameras.add(visit.camera.as_deref(), counted);
-            villages.add(programme.contact(at).map(|person| &*person.village), counted);
+            villages.add(
+                programme.contact(at).map(|person| &*person.village),
+                counted,
+            );
             sexes.add(Some(&word(details.sex)), counted);
             ages.add(band.map(|band| band.1), counted);
         }
@@ -148,34 +173,63 @@ impl Figures {
             findings,
             follow_up,
             over_reading: over_reading(programme, visits),
-            accuracy: Accuracy::of([Answer::Urgent, Answer::Routine, Answer::NoReferral].map(|answer| stratum(programme, visits, answer))),
+            accuracy: Accuracy::of(
+                [Answer::Urgent, Answer::Routine, Answer::NoReferral]
+                    .map(|answer| stratum(programme, visits, answer)),
+            ),
             stations: stations.largest(MOST_ROWS),
             villages: villages.largest(MOST_ROWS),
             sexes: sexes.all(),
             ages: ages.all(),
-            outliers: [outliers("station", &stations.all()), outliers("camera", &cameras.all())].into_iter().flatten().collect(),
+            outliers: [
+                outliers("station", &stations.all()),
+                outliers("camera", &cameras.all()),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
         })
     }
 }
 
 fn over_reading(programme: &Programme, visits: &[Visit]) -> OverReading {
     let grades = visits.iter().filter_map(|visit| programme.grade(visit));
-    let backlog = Vec::from_iter(programme.visits.iter().filter(|visit| programme.awaits_doctor(visit)));
+    let backlog = Vec::from_iter(
+        programme
+            .visits
+            .iter()
+            .filter(|visit| programme.awaits_doctor(visit)),
+    );
     OverReading {
         graded: grades.clone().count(),
-        changed: grades.filter(|grade| grade.outcome != grade.first_outcome).count(),
-        waiting: visits.iter().filter(|visit| programme.awaits_doctor(visit)).count(),
+        changed: grades
+            .filter(|grade| grade.outcome != grade.first_outcome)
+            .count(),
+        waiting: visits
+            .iter()
+            .filter(|visit| programme.awaits_doctor(visit))
+            .count(),
         backlog: backlog.len(),
-        urgent_backlog: backlog.iter().filter(|visit| visit.answer == Answer::Urgent).count(),
+        urgent_backlog: backlog
+            .iter()
+            .filter(|visit| visit.answer == Answer::Urgent)
+            .count(),
         oldest: backlog.first().map(|visit| visit.date),
     }
 }
 
 fn stratum(programme: &Programme, visits: &[Visit], answer: Answer) -> Stratum {
     let mut stratum = Stratum::default();
-    for visit in visits.iter().filter(|visit| visit.answer == answer && visit.case.is_some()) {
+    for visit in visits
+        .iter()
+        .filter(|visit| visit.answer == answer && visit.case.is_some())
+    {
         stratum.visits += 1;
-        match programme.grade(visit).filter(|_| is_chosen(visit)).map(|grade| grade.outcome) {
+        match programme
+            .grade(visit)
+            .filter(|_| is_chosen(visit))
+            .map(|grade| grade.outcome)
+        {
             Some(Verdict::Ungradable) => stratum.ungradable += 1,
             Some(verdict) => {
                 stratum.graded += 1;

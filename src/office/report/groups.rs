@@ -48,7 +48,11 @@ impl Group {
             referred: count(|visit| visit.is_referred),
             attended: count(|visit| visit.is_referred && visit.has_attended),
         };
-        Self { name: name.into(), people, results: (people >= FEWEST_PEOPLE).then_some(results) }
+        Self {
+            name: name.into(),
+            people,
+            results: (people >= FEWEST_PEOPLE).then_some(results),
+        }
     }
 }
 
@@ -60,12 +64,19 @@ impl Grouping {
     pub fn add(&mut self, name: Option<&str>, visit: Counted) {
         let name = name.filter(|name| !name.is_empty()).unwrap_or(UNKNOWN);
         let group = self.0.entry(name.to_lowercase());
-        group.or_insert_with(|| (name.into(), Vec::new())).1.push(visit);
+        group
+            .or_insert_with(|| (name.into(), Vec::new()))
+            .1
+            .push(visit);
     }
 
     /// Every group, by name.
     pub fn all(&self) -> Vec<Group> {
-        let mut groups = Vec::from_iter(self.0.values().map(|(name, visits)| Group::of(name, visits)));
+        let mut groups = Vec::from_iter(
+            self.0
+                .values()
+                .map(|(name, visits)| Group::of(name, visits)),
+        );
         groups.sort_by_key(|group| (group.name == UNKNOWN, !group.name.starts_with("under ")));
         groups
     }
@@ -105,25 +116,44 @@ pub fn outliers(kind: &'static str, groups: &[Group]) -> Vec<Outlier> {
         let known = groups.iter().filter(|group| group.name != UNKNOWN);
         let mut left = Vec::from_iter(known.filter_map(|group| {
             let results = group.results?;
-            let count = if measure == "referred" { results.referred } else { results.ungradable };
+            let count = if measure == "referred" {
+                results.referred
+            } else {
+                results.ungradable
+            };
             Some((&group.name, count as f64, results.visits as f64))
         }));
         loop {
-            let (all, visits) = (left.iter()).fold((0.0, 0.0), |sum, of| (sum.0 + of.1, sum.1 + of.2));
-            let apart = left.iter().enumerate().filter_map(|(at, &(_, count, own))| {
-                let (share, others, pooled) = (count / own, (all - count) / (visits - own), all / visits);
-                let error = (pooled * (1.0 - pooled) * (1.0 / own + 1.0 / (visits - own))).sqrt();
-                let (gap, lower) = ((share - others).abs(), share.min(others));
-                let matters = gap >= f64::max(0.05, lower / 2.0) && own.min(visits - own) >= FEWEST_VISITS as f64;
-                // Each of two is as far from the other, and the higher is the one to look at.
-                let distance = gap / error + 1e-6 * share;
-                (matters && distance >= STANDARD_ERRORS).then_some((distance, at, share, others))
-            });
-            let Some((_, at, share, others)) = apart.max_by(|one, other| one.0.total_cmp(&other.0)) else {
+            let (all, visits) =
+                (left.iter()).fold((0.0, 0.0), |sum, of| (sum.0 + of.1, sum.1 + of.2));
+            let apart = left
+                .iter()
+                .enumerate()
+                .filter_map(|(at, &(_, count, own))| {
+                    let (share, others, pooled) =
+                        (count / own, (all - count) / (visits - own), all / visits);
+                    let error =
+                        (pooled * (1.0 - pooled) * (1.0 / own + 1.0 / (visits - own))).sqrt();
+                    let (gap, lower) = ((share - others).abs(), share.min(others));
+                    let matters = gap >= f64::max(0.05, lower / 2.0)
+                        && own.min(visits - own) >= FEWEST_VISITS as f64;
+                    // Each of two is as far from the other, and the higher is the one to look at.
+                    let distance = gap / error + 1e-6 * share;
+                    (matters && distance >= STANDARD_ERRORS)
+                        .then_some((distance, at, share, others))
+                });
+            let Some((_, at, share, others)) = apart.max_by(|one, other| one.0.total_cmp(&other.0))
+            else {
                 break;
             };
             let name = left.remove(at).0.clone();
-            found.push(Outlier { kind, name, measure, share, others });
+            found.push(Outlier {
+                kind,
+                name,
+                measure,
+                share,
+                others,
+            });
         }
     }
     found
@@ -137,7 +167,12 @@ mod tests {
         let mut grouping = Grouping::default();
         for &(name, visits, ungradable) in groups {
             for person in 0..visits {
-                let visit = Counted { person, is_ungradable: person < ungradable, is_referred: false, has_attended: false };
+                let visit = Counted {
+                    person,
+                    is_ungradable: person < ungradable,
+                    is_referred: false,
+                    has_attended: false,
+                };
                 grouping.add(Some(name), visit);
             }
         }
@@ -146,8 +181,17 @@ mod tests {
 
     #[test]
     fn only_a_gap_that_is_large_and_unlikely_is_pointed_out() {
-        let apart = |groups| Vec::from_iter(outliers("", &grouping(groups).all()).into_iter().map(|of| of.name));
-        assert_eq!(apart(&[("a", 400, 20), ("b", 300, 90), ("c", 500, 30)]), ["b"]);
+        let apart = |groups| {
+            Vec::from_iter(
+                outliers("", &grouping(groups).all())
+                    .into_iter()
+                    .map(|of| of.name),
+            )
+        };
+        assert_eq!(
+            apart(&[("a", 400, 20), ("b", 300, 90), ("c", 500, 30)]),
+            ["b"]
+        );
         assert_eq!(apart(&[("a", 400, 120), ("b", 300, 15)]), ["a"]);
         assert_eq!(apart(&[("a", 40, 2), ("b", 40, 7)]), [""; 0]);
         assert_eq!(apart(&[("a", 90_000, 4500), ("b", 90_000, 6300)]), [""; 0]);
@@ -156,7 +200,12 @@ mod tests {
     #[test]
     fn a_village_of_few_people_is_not_named() {
         let groups = grouping(&[("North", 9, 1), ("NORTH", 2, 0), ("Hamlet", 2, 2)]).largest(8);
-        let shown = groups.iter().map(|group| (&*group.name, group.results.is_some()));
-        assert_eq!(Vec::from_iter(shown), [("North", true), ("all others", false)]);
+        let shown = groups
+            .iter()
+            .map(|group| (&*group.name, group.results.is_some()));
+        assert_eq!(
+            Vec::from_iter(shown),
+            [("North", true), ("all others", false)]
+        );
     }
 }

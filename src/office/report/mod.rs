@@ -42,15 +42,21 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         log::warn!("the office has no visits of that month");
     }
     if args.json {
-        return Ok(writeln!(std::io::stdout(), "{:#}", serde_json::json!(figures))?);
+        return Ok(writeln!(
+            std::io::stdout(),
+            "{:#}",
+            serde_json::json!(figures)
+        )?);
     }
     let mut path = args.out.clone().unwrap_or_default();
     if args.out.is_none_or(|out| out.is_dir()) {
         path.push(format!("report-{}.html", args.month.strftime("%Y-%m")));
     }
     office.check_output(&path)?;
-    write_output(&path, |file| file.write_all(page::of(&figures).0.as_bytes()))
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    write_output(&path, |file| {
+        file.write_all(page::of(&figures).0.as_bytes())
+    })
+    .with_context(|| format!("cannot write {}", path.display()))?;
     println!("{}", path.display());
     Ok(())
 }

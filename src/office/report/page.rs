@@ -46,7 +46,7 @@ pub fn of(figures: &Figures) -> Markup {
                         h2 { "Why referred " small { "a visit can have several reasons" } }
                         (charts::bars(findings.iter().map(|(name, count)| (name.as_str(), **count, "refer"))))
                     }
-                    section #"follow-up" {
+                    section id="follow-up" {
                         h2 { "What became of " (follow_up.referrals) " referrals " small { "with the doctor's own" } }
                         (charts::bars([
                             ("attended in time", follow_up.in_time, "good"), ("attended late or undated", follow_up.late, "good"),
@@ -76,7 +76,11 @@ fn accuracy(figures: &Figures) -> Markup {
         ("healthy cleared", accuracy.specificity),
         ("referrals agreed", accuracy.precision),
     ];
-    let strata = [("cleared", accuracy.cleared), ("routine", accuracy.routine), ("urgent", accuracy.urgent)];
+    let strata = [
+        ("cleared", accuracy.cleared),
+        ("routine", accuracy.routine),
+        ("urgent", accuracy.urgent),
+    ];
     html! {
         h2 { "Fovea against the doctor " small { "weighted for sampling; 95% intervals" } }
         table.bars #accuracy { @for (name, estimate) in rows {
@@ -85,7 +89,7 @@ fn accuracy(figures: &Figures) -> Markup {
                 td { (charts::interval(estimate.value, estimate.interval)) }
             } @else { td colspan="2" { "cannot be told yet" } } }
         } }
-        p #"over-reading" { small {
+        p id="over-reading" { small {
             @if let Some((name, _)) = strata.iter().find(|(_, of)| of.visits > 0 && of.graded == 0) {
                 "No " (name) " visit has been graded. "
             }

@@ -36,7 +36,8 @@ pub struct Args {
 pub fn run(office: &Office, args: Args) -> Result<()> {
     let programme = Programme::of(office)?;
     let visits = &programme.visits;
-    let mut due = Vec::from_iter((0..visits.len()).filter(|&at| programme.awaits_doctor(&visits[at])));
+    let mut due =
+        Vec::from_iter((0..visits.len()).filter(|&at| programme.awaits_doctor(&visits[at])));
     if due.is_empty() {
         println!("No visit is waiting for the doctor.");
         return Ok(());
@@ -56,7 +57,8 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         let Some(pictures) = pictures else { continue };
         office.keep_case(case, record)?;
         let details = programme.details(at);
-        let photographs = (pictures.iter()).map(|picture| json!({ "file": picture.file, "eye": picture.eye }));
+        let photographs =
+            (pictures.iter()).map(|picture| json!({ "file": picture.file, "eye": picture.eye }));
         cases.push(json!({
             "case": case,
             "age": details.age,
@@ -71,11 +73,17 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
     ensure!(count > 0, "none of the waiting visits has its photographs");
     let name = format!("{}-{:.4}", office.today, uuid::Uuid::new_v4().to_string());
     let packet = json!({ "office": office.note("id")?, "packet": name, "made": office.today, "cases": cases });
-    std::fs::write(args.out.join("packet.js"), format!("const PACKET = {packet};\n"))?;
+    std::fs::write(
+        args.out.join("packet.js"),
+        format!("const PACKET = {packet};\n"),
+    )?;
     for (name, text) in PAGE {
         std::fs::write(args.out.join(name), text)?;
     }
     println!("Visits for the doctor: {count}");
-    println!("Give them the whole folder, and ask them to open {}", args.out.join("index.html").display());
+    println!(
+        "Give them the whole folder, and ask them to open {}",
+        args.out.join("index.html").display()
+    );
     Ok(())
 }

@@ -69,7 +69,7 @@ pub(super) fn take_files(stick: &Path, store: &Store) -> anyhow::Result<Option<S
         Err(error) if Enrolment::of_station(store.folder())?.is_none() => Err(error),
         Err(error) => {
             log::warn!("{error:#}");
-            Ok(Some(StickWarning::Roster))
+            Ok(Some(StickWarning::Office))
         }
     }
 }
