@@ -72,6 +72,7 @@ fn each_library_links_only_its_own_kind_of_crate() {
     for (library, unwanted) in [
         ("fovea-screening", ["clap", "rusqlite", "tract-onnx"]),
         ("fovea-records", ["clap", "notify", "tract-onnx"]),
+        ("fovea-office", ["notify", "smartcore", "tract-onnx"]),
         ("fovea-lab-core", ["notify", "rusqlite", "smartcore"]),
     ] {
         let tree = cargo(&format!(

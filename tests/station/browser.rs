@@ -212,19 +212,10 @@ impl Browser {
         }
     }
 
-    /// Writes what is on the screen as a PNG file.
-    pub fn screenshot(&mut self, path: &Path) {
-        self.capture("Page.captureScreenshot", json!({}), path);
-    }
-
     /// Prints the page to a PDF file, on the paper that its style sheet asks for.
     pub fn pdf(&mut self, path: &Path) {
         let options = json!({"preferCSSPageSize": true, "printBackground": true});
-        self.capture("Page.printToPDF", options, path);
-    }
-
-    fn capture(&mut self, method: &str, options: Value, path: &Path) {
-        let reply = self.call(method, options);
+        let reply = self.call("Page.printToPDF", options);
         let bytes = BASE64_STANDARD.decode(reply["data"].as_str().unwrap());
         fs::write(path, bytes.unwrap()).unwrap();
     }

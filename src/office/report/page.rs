@@ -82,7 +82,7 @@ fn accuracy(figures: &Figures) -> Markup {
         ("urgent", accuracy.urgent),
     ];
     html! {
-        h2 { "Fovea against the doctor " small { "weighted for sampling; 95% intervals" } }
+        h2 { "Fovea against the doctor " small { "weighted; 95% intervals" } }
         table.bars #accuracy { @for (name, estimate) in rows {
             tr { th { (name) } @if let Some(estimate) = estimate {
                 td { (percent(estimate.value)) " " small { (format!("({:.0}–{:.0})", 100.0 * estimate.interval[0], 100.0 * estimate.interval[1])) } }

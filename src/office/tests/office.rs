@@ -249,7 +249,7 @@ fn a_grade_follows_its_photographs_and_not_a_corrected_visit() {
     let is_called = |visit: &&fovea_records::Visit| {
         calls
             .iter()
-            .any(|row| Some(&row["ID"]) == visit.patient.as_ref())
+            .any(|row| row["Code"] == visit.code().to_string())
     };
     let from = visits.iter().find(is_called).unwrap();
     let to = visits.iter().find(|visit| !is_called(visit)).unwrap();
