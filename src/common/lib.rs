@@ -9,6 +9,8 @@ pub mod html;
 #[cfg(feature = "spreadsheet")]
 pub mod spreadsheet;
 pub mod timing;
+#[cfg(feature = "workbook")]
+pub mod workbook;
 
 /// The name that a plain enum's variant has in JSON, records, exports and serial lines.
 pub fn word(variant: impl serde::Serialize) -> String {

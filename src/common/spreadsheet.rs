@@ -24,35 +24,6 @@ pub fn text(bytes: Vec<u8>) -> Option<String> {
     }
 }
 
-/// Each sheet of an Excel or OpenDocument workbook as CSV, with dates as `2027-01-31`.
-#[cfg(feature = "workbook")]
-pub fn sheets(bytes: &[u8]) -> anyhow::Result<Vec<String>> {
-    use anyhow::Context;
-    use calamine::{Data, Reader};
-
-    let workbook = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(bytes));
-    let mut workbook = workbook.context("the workbook is damaged or cut short")?;
-    let names = workbook.sheet_names();
-    let text = |cell: &Data| match cell {
-        Data::DateTime(time) => {
-            let (year, month, day, ..) = time.to_ymd_hms_milli();
-            format!("{year:04}-{month:02}-{day:02}")
-        }
-        cell => cell.to_string(),
-    };
-    // A sheet that is passed over could leave the rows to be taken from a draft.
-    let as_csv = |name: String| {
-        let cells = (workbook.worksheet_range(&name)).with_context(|| format!("sheet {name:?}"))?;
-        let blank_lines = vec![b'\n'; cells.start().unwrap_or_default().0 as usize];
-        let mut csv = csv::Writer::from_writer(blank_lines);
-        for row in cells.rows() {
-            csv.write_record(row.iter().map(text))?;
-        }
-        Ok(String::from_utf8(csv.into_inner()?)?)
-    };
-    names.into_iter().map(as_csv).collect()
-}
-
 /// A table whose header has been found.
 pub struct Table<'a, Header> {
     /// What was read from the header.

@@ -79,7 +79,7 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
     if path.is_dir() {
         path.push(args.format.file_name());
     }
-    office.check_output(&path)?;
+    office.check_output_of_names(&path)?;
     let _bar = progress::bar("Exporting", None);
     write_output(&path, |file| write(file))
         .with_context(|| format!("cannot write {}", path.display()))

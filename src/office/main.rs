@@ -20,6 +20,7 @@ mod roster;
 mod sampling;
 mod settings;
 mod sheet;
+mod summaries;
 mod visits;
 
 use std::process::ExitCode;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use fovea_common::files::{create_private_folder, is_within, private_file};
 use fovea_records::seal::Key;
-use fovea_records::{Source, Store};
+use fovea_records::{REFERRALS, Source, Store};
 use jiff::civil::Date;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
@@ -50,6 +50,9 @@ impl Office {
                 !files.any(|file| Source::is_marked_by(&file.file_name())),
                 "it is a station's: give --data a folder of its own, and import this one"
             );
+            if !Self::is_in(folder) {
+                log::info!("making a new office in {}", folder.display());
+            }
             create_private_folder(&folder.join(STATIONS))?;
             let lock = private_file().open(folder.join("lock"))?;
             match lock.try_lock() {
@@ -124,6 +127,11 @@ impl Office {
         Ok(())
     }
 
+    /// As [`Self::check_output`], for a file that names patients.
+    pub fn check_output_of_names(&self, path: &Path) -> Result<()> {
+        self.check_output(path).and(check_is_off_sticks(path))
+    }
+
     /// Makes a folder to write into, which must hold nothing yet.
     pub fn new_folder(&self, path: &Path) -> Result<()> {
         self.check_output(path)?;
@@ -137,6 +145,29 @@ pub fn new_folder(path: &Path) -> Result<()> {
     ensure!(
         is_empty,
         "{} is not empty: name a new folder",
+        path.display()
+    );
+    Ok(())
+}
+
+/// Fails if `path` is on a stick that goes to enrolled stations.
+pub fn check_is_off_sticks(path: &Path) -> Result<()> {
+    let is_station = |folder: std::fs::DirEntry| {
+        folder.file_name().to_string_lossy().starts_with("fovea-")
+            && Source::is_sealed(&folder.path().join("backup"))
+    };
+    let is_stick = |folder: &Path| {
+        folder.join(REFERRALS).exists()
+            || folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .any(is_station)
+    };
+    ensure!(
+        !std::path::absolute(path)?.ancestors().skip(1).any(is_stick),
+        "{} is on a station's stick, where whoever finds that could read it",
         path.display()
     );
     Ok(())

@@ -84,7 +84,7 @@ impl People {
 }
 
 /// An ID without its marks, letter case and leading zeros.
-fn loose(id: &str) -> String {
+pub fn loose(id: &str) -> String {
     let (mut loose, mut is_in_number) = (String::new(), false);
     for letter in id.chars().flat_map(char::to_lowercase) {
         if letter.is_alphanumeric() && (letter != '0' || is_in_number) {

@@ -82,6 +82,11 @@ impl<'a> Programme<'a> {
         Ok(self.stores[visit.copy].visit(visit.number)?)
     }
 
+    /// Whether a station has this record, even if it is no longer a visit.
+    pub fn has_record(&self, id: Uuid) -> bool {
+        (self.stores.iter()).any(|store| store.has_record(&id.to_string()).unwrap_or(false))
+    }
+
     /// The doctor's grade of the photographs that the visit now has.
     pub fn grade(&self, visit: &Visit) -> Option<&Grade> {
         self.grades.get(visit.case.as_ref()?)

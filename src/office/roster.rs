@@ -6,6 +6,8 @@ use fovea_records::export::{Person, Roster};
 
 use crate::office::Office;
 
+const LONGEST_CELL: usize = 200;
+
 impl Office {
     pub fn roster(&self) -> Result<Roster> {
         let rows = self.rows::<(String, String)>("SELECT id, person FROM roster", [])?;
@@ -19,12 +21,12 @@ impl Office {
     pub fn take_roster(&self, roster: &Roster, overrules: bool) -> Result<(usize, usize)> {
         let (known, mut new, mut changed) = (self.roster()?, 0, 0);
         let db = self.db.unchecked_transaction()?;
-        for (id, given) in roster.people() {
+        for (id, given) in roster.people().filter(|row| row.0.len() <= LONGEST_CELL) {
             // A code can be spelt in several ways.
             let code = Code::parse(id).and_then(Result::ok);
             let spelt = code.filter(|_| id.contains(['-', ' ']) && id.len() == 11);
             let id = spelt.map_or(id.into(), |code| code.to_string().to_lowercase());
-            let old = known.by_id(&id);
+            let (old, given) = (known.by_id(&id), &mended(&id, given));
             let person = match old {
                 Some(old) if overrules => merged(given, old),
                 Some(old) => merged(old, given),
@@ -43,6 +45,28 @@ impl Office {
         db.commit()?;
         Ok((new, changed))
     }
+}
+
+/// Empties the cells that a spreadsheet has spoilt, so that they replace nothing.
+fn mended(id: &str, person: &Person) -> Person {
+    let mut person = person.clone();
+    let cells = [
+        ("name", &mut person.name),
+        ("phone", &mut person.phone),
+        ("village", &mut person.village),
+    ];
+    for (heading, cell) in cells {
+        let is_error = cell.starts_with('#') && (cell.ends_with(['!', '?']) || cell == "#N/A");
+        let is_rounded =
+            cell.to_uppercase().contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok();
+        if is_error || is_rounded || cell.chars().count() > LONGEST_CELL {
+            log::warn!(
+                "left out: the {heading} of {id:.40}, which is a spreadsheet's error, rounded, or too long"
+            );
+            cell.clear();
+        }
+    }
+    person
 }
 
 fn merged(first: &Person, second: &Person) -> Person {

@@ -40,6 +40,8 @@ CREATE TABLE entries (
     topic TEXT NOT NULL,
     field TEXT NOT NULL,
     value TEXT NOT NULL,
+    -- How urgent the sheet said that the case was; empty unless it is a referral.
+    urgency TEXT NOT NULL,
     entered TEXT NOT NULL
 ) STRICT;
 CREATE INDEX entries_by_visit ON entries (visit);

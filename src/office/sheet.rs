@@ -45,7 +45,7 @@ pub fn write(
             names.map(|turn| folder.join(format!("{name}-{}{turn}.xlsx", office.today)));
         paths.find(|path| !path.exists()).unwrap_or_default()
     });
-    office.check_output(&path)?;
+    office.check_output_of_names(&path)?;
     ensure!(
         !path.exists(),
         "{} exists, and may hold entries: import it, and give the new sheet another name",
@@ -108,7 +108,7 @@ fn workbook(name: &str, help: &str, columns: &[Column], rows: &[Vec<String>]) ->
 pub fn texts(path: &Path) -> Result<Vec<String>> {
     let bytes = read_file(path)?;
     match spreadsheet::is_workbook(&bytes) {
-        true => Ok(spreadsheet::sheets(&bytes)?),
+        true => Ok(fovea_common::workbook::sheets(&bytes)?),
         false => Ok(vec![spreadsheet::text(bytes).context(
             "it is neither a workbook nor UTF-8 text: save it as .xlsx, .ods or \"CSV UTF-8\"",
         )?]),

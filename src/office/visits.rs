@@ -1,23 +1,17 @@
-//! A summary of each visit, kept so that no command but `import` reads every station's records.
+//! What the office needs to know of a visit.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use anyhow::Result;
 use fovea_common::word;
-use fovea_records::{
-    Combined, DayFilter, Details, Digest, EyeOutcome, Outcome, Store, VisitRecord,
-};
+use fovea_records::{CaptureRecord, Details, Digest, EyeOutcome, Outcome, VisitRecord};
 use fovea_screening::triage::{Finding, Urgency};
 use jiff::civil::Date;
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::office::Office;
-use crate::progress;
-
-/// Raise it when [`Visit`] changes, and every summary is made again.
-const VERSION: u32 = 1;
+/// The name of the model in the demo's records.
+pub const SYNTHETIC: &str = "synthetic";
 
 /// What the station told the patient. More is graver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -68,10 +62,12 @@ pub struct Visit {
     pub camera: Option<String>,
     /// Names the visit with the photographs that it now has, if it has any.
     pub case: Option<String>,
+    /// If this is no visit but a referred photograph that nobody has claimed, whose it may be.
+    pub unclaimed: Option<String>,
 }
 
 impl Visit {
-    fn of(record: VisitRecord, copy: usize, camera: Option<String>) -> Self {
+    pub fn of(record: VisitRecord, copy: usize, camera: Option<String>) -> Self {
         let (visit, outcome) = (&record.visit, record.visit.outcome());
         let referred = (visit.photos.iter()).filter(|photo| photo.answer.referral().is_some());
         let signs = referred.flat_map(|photo| &photo.answer.signs);
@@ -110,10 +106,42 @@ impl Visit {
             is_ungradable: has_failed || eyes.contains(&EyeOutcome::NotExamined),
             camera,
             case: case_of(&record),
+            unclaimed: None,
             station: record.setup.station,
             patient: record.visit.patient,
             details: record.visit.details,
         }
+    }
+
+    /// Somebody has to be found and called, unless the photograph is clear.
+    pub fn of_unclaimed(capture: CaptureRecord, copy: usize) -> Option<Self> {
+        let date = capture.stamp.date().and_then(|date| date.parse().ok());
+        let (photo, time) = (
+            capture.photo,
+            capture.stamp.time.get(11..19).unwrap_or_default(),
+        );
+        let named = (photo.clues.id).map(|id| format!(", whose file says {id}"));
+        Some(Self {
+            id: capture.id.parse().ok()?,
+            copy,
+            day: capture.day,
+            is_closed: true,
+            date: date.unwrap_or_default(),
+            is_dated: date.is_some(),
+            time: time.into(),
+            answer: match photo.answer.referral()? {
+                Urgency::Urgent => Answer::Urgent,
+                Urgency::Routine => Answer::Routine,
+            },
+            reasons: [capture.reason].into(),
+            station: capture.setup.station,
+            unclaimed: Some(format!(
+                "photograph {} at {time}{}",
+                photo.number,
+                named.unwrap_or_default()
+            )),
+            ..Self::default()
+        })
     }
 
     /// What a roster needs to find the patient, and what gives the visit's code.
@@ -141,74 +169,4 @@ fn case_of(record: &VisitRecord) -> Option<String> {
     let photos = String::from_iter(photos);
     let hash = Digest::of(format!("{}{photos}", record.id).as_bytes()).to_string();
     (!photos.is_empty()).then(|| hash[..16].into())
-}
-
-impl Office {
-    /// Each station's visits in order, by the station's UUID.
-    pub fn visits(&self) -> Result<Vec<(String, Vec<Visit>)>> {
-        let mut all = Vec::new();
-        for (station, copies) in self.copies()? {
-            let visits = self.visits_of(&station, &copies)?;
-            all.push((station, visits));
-        }
-        Ok(all)
-    }
-
-    /// Summarises the station's records again if its copies have changed.
-    pub fn visits_of(&self, station: &str, copies: &[String]) -> Result<Vec<Visit>> {
-        let state = format!("{VERSION} {}", copies.join(" "));
-        let sql = "SELECT 1 FROM stations WHERE id = ?1 AND copies = ?2";
-        if self.db.prepare(sql)?.exists([station, &state])? {
-            let sql = "SELECT summary FROM visits WHERE station = ?1 ORDER BY rowid";
-            let rows = self.rows::<(String,)>(sql, [station])?.into_par_iter();
-            return rows.map(|(row,)| Ok(serde_json::from_str(&row)?)).collect();
-        }
-        let _bar = progress::bar("Reading visits", None);
-        let stores = copies.iter().map(|copy| self.store(copy));
-        let visits = summarise(&stores.collect::<Result<Vec<_>>>()?, self.today)?;
-        let db = self.db.unchecked_transaction()?;
-        db.execute("DELETE FROM visits WHERE station = ?1", [station])?;
-        for visit in &visits {
-            let mut insert = db.prepare_cached("INSERT INTO visits VALUES (?1, ?2)")?;
-            insert.execute([station, &serde_json::to_string(visit)?])?;
-        }
-        db.execute("REPLACE INTO stations VALUES (?1, ?2)", [station, &state])?;
-        db.commit()?;
-        Ok(visits)
-    }
-}
-
-fn summarise(stores: &[Store], today: Date) -> Result<Vec<Visit>> {
-    #[derive(Deserialize)]
-    struct Corrected {
-        camera_profile: Option<String>,
-    }
-    let (mut visits, mut cameras) = (Vec::new(), HashMap::new());
-    // Outside a transaction, each query would lock and unlock the file.
-    let _reading = (stores.iter().map(Store::begin_reading)).collect::<Result<Vec<_>, _>>()?;
-    Combined::of(stores.iter().collect())?.each_visit(DayFilter::All, |copy, record| {
-        let profile = record.captures.iter().find_map(|capture| {
-            (serde_json::from_str::<Corrected>(&capture.result).ok())?.camera_profile
-        });
-        let camera = profile.and_then(|id| {
-            let name = |id: &String| Some(stores[copy].profile(id)?.camera.to_string());
-            cameras.entry(id).or_insert_with_key(name).clone()
-        });
-        if !record.visit.is_blank() {
-            visits.push(Visit::of(record, copy, camera));
-        }
-        anyhow::Ok(())
-    })?;
-    guess_dates(&mut visits, today);
-    Ok(visits)
-}
-
-/// A deadline that is guessed early costs less than one that is guessed late.
-fn guess_dates(visits: &mut [Visit], today: Date) {
-    let first_date = |visits: &[Visit]| Some(visits.iter().find(|visit| visit.is_dated)?.date);
-    let mut date = first_date(visits).unwrap_or(today);
-    for day in visits.chunk_by_mut(|one, other| (one.copy, one.day) == (other.copy, other.day)) {
-        date = first_date(day).unwrap_or(date);
-        (day.iter_mut().filter(|visit| !visit.is_dated)).for_each(|visit| visit.date = date);
-    }
 }

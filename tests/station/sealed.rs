@@ -46,6 +46,12 @@ fn enrolment_seals_the_stick_with_what_was_already_on_it() {
         assert!(camp.use_stick(task).is("STICK sealed=no"));
     }
     office.succeeds(&["stick", text(stick.path())]);
+    // A station that leaves and comes back finds plain files beside sealed ones of the same name.
+    camp.use_stick("EXPORT");
+    camp.succeeds(&["enrol", "--leave"]);
+    fs::remove_file(stick.path().join("fovea-enrolment.json")).unwrap();
+    assert!(camp.use_stick("EXPORT").is("STICK sealed=no"));
+    office.succeeds(&["stick", text(stick.path())]);
     camp.screen_patient("WELL-0002", person());
     camp.wire.ask("CLOSE");
     assert!(camp.use_stick("PURGE").is("STICK sealed=yes"));
@@ -65,7 +71,7 @@ fn enrolment_seals_the_stick_with_what_was_already_on_it() {
     assert_eq!(files(&camp.path("data/photographs")), [PathBuf::new(); 0]);
     let said = office.import(stick.path());
     assert!(
-        said.contains("new photographs: 4") && !said.contains("missing"),
+        said.matches("new photographs: 2").count() == 2 && !said.contains("missing"),
         "{said}"
     );
     assert_eq!(
@@ -208,7 +214,7 @@ fn an_open_referral_reaches_the_other_station_until_the_patient_attends() {
     let sheet = fs::read_to_string(office.path("calls.csv")).unwrap();
     fs::write(
         office.path("calls.csv"),
-        sheet.replace("2027-02-04,,,", "2027-02-04,yes,25 Jan 2027,"),
+        sheet.replace(",,,,,,2027-01-05", ",yes,25 Jan 2027,,,,2027-01-05"),
     )
     .unwrap();
     office.import(&office.path("calls.csv"));

@@ -150,7 +150,9 @@ fn call(programme: &Programme, random: &mut Rng) -> Result<()> {
     );
     for case in Cases::of(programme)?.referrals() {
         let visit = &programme.visits[case.visit];
-        let enter = |field, value: &str| office.enter(visit.id, Topic::Referral, field, value);
+        let enter = |field, value: &str| {
+            office.enter(visit.id, Topic::Referral, case.urgency, field, value)
+        };
         let attended = after(visit.date, random.u16(3..45));
         match random.u8(..20) {
             0 => enter(Field::WhyNot, "moved away")?,

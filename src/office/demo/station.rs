@@ -13,6 +13,7 @@ use jiff::civil::{Date, Weekday};
 
 use super::picture::{self, Health};
 use crate::progress;
+use crate::visits::SYNTHETIC;
 
 pub struct Patient {
     pub id: String,
@@ -56,7 +57,7 @@ impl Camp {
             station: self.name.clone(),
             camp: "synthetic-demo".into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            model: "synthetic".into(),
+            model: SYNTHETIC.into(),
             thresholds: "{}".into(),
         };
         let dates = self
@@ -168,7 +169,7 @@ impl Camp {
             patient: None,
             eye: Some(eye),
             eye_source: None,
-            model: "synthetic".into(),
+            model: SYNTHETIC.into(),
             camera_profile: None,
             ms: 0.0,
             findings: seen.map(|_| Finding::ALL.map(score).into()),

@@ -8,7 +8,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use uuid::Uuid;
 
-use super::entries::{Entry, Field, Topic};
+use super::entries::{DIED, Entry, Field, Topic};
 use crate::grades::Verdict;
 use crate::programme::Programme;
 use crate::visits::Answer;
@@ -104,10 +104,11 @@ impl Rules<'_> {
         // Only the last visit can be recalled or come due, so a later one closes either.
         cases.extend(self.recall(last));
         let is_gone = |case: &Case| case.visit == last && case.state == State::Gone;
-        if cases.iter().any(is_gone) {
+        let has_died = |case: &Case| is_gone(case) && case.entry.ending() == Some(DIED);
+        if cases.iter().any(has_died) {
             let open = cases.iter_mut().filter(|case| case.state == State::Open);
             open.for_each(|case| case.state = State::Gone);
-        } else {
+        } else if !cases.iter().any(is_gone) {
             cases.extend(self.yearly(last));
         }
         cases.sort_by_key(|case| (case.kind, std::cmp::Reverse(case.urgency), case.due));
@@ -154,7 +155,11 @@ impl Rules<'_> {
 
     fn case(&self, visit: usize, kind: Kind, urgency: Option<Urgency>, due: Date) -> Case {
         let key = (self.programme.visits[visit].id, kind.topic());
-        let entry = self.entries.get(&key).cloned().unwrap_or_default();
+        let entry = self
+            .entries
+            .get(&key)
+            .map(|entry| entry.as_of(urgency))
+            .unwrap_or_default();
         let state = match entry.ending() {
             Some(0..3) => State::Gone,
             Some(_) => State::NotNeeded,
@@ -181,9 +186,11 @@ impl Rules<'_> {
             Err(_) if cell.value == "yes" => (seen(other), cell.entered),
             Err(_) => return None,
         };
-        (earliest >= seen(case) || case.visit == other.visit).then(|| State::Attended {
+        // A guessed date may be before an attendance that the visit really came after.
+        let is_after = self.programme.visits[case.visit].is_dated && earliest >= seen(case);
+        (is_after || case.visit == other.visit).then(|| State::Attended {
             is_in_time: latest <= case.due,
-            is_treated: other.entry.is_treated(),
+            is_treated: other.entry.treatment() == Some(true),
         })
     }
 }

@@ -23,7 +23,11 @@ const MONTHS: [&str; 12] = [
 
 /// The one date within `possible` that the text can mean.
 pub fn parse(text: &str, possible: RangeInclusive<Date>) -> Result<Date> {
-    let all = readings(&text.to_lowercase());
+    let mut all = readings(&text.to_lowercase());
+    if all.is_empty() {
+        let years = possible.start().year()..=possible.end().year();
+        all.extend(years.flat_map(|year| readings(&format!("{} {year}", text.to_lowercase()))));
+    }
     let within = Vec::from_iter(all.iter().filter(|date| possible.contains(date)));
     let (first, last) = (possible.start(), possible.end());
     match within[..] {
@@ -88,6 +92,7 @@ mod tests {
             "3.2.2027 10:30",
             "2027-02-03T00:00:00",
             "46421",
+            "3 Feb",
         ] {
             assert_eq!(
                 parse(text, until(date(2027, 2, 20))).unwrap(),

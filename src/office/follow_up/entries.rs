@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use fovea_common::word;
+use fovea_screening::triage::Urgency;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -18,19 +19,25 @@ pub const ENDINGS: [&str; 5] = [
     "not needed",
     "already in care",
 ];
-const NO_TREATMENT: [&str; 11] = [
-    "",
+
+pub const DIED: usize = 0;
+/// What the sheet offers under "Treatment". The first [`TREATED`] mean that it was given.
+pub const TREATMENTS: [&str; 10] = [
+    "laser",
+    "injection",
+    "surgery",
+    "drops",
+    "tablets",
+    "glasses",
+    "other treatment",
     "none",
-    "no",
-    "nil",
-    "na",
-    "n/a",
-    "nothing",
-    "not needed",
-    "no treatment",
-    "pending",
     "declined",
+    "pending",
 ];
+const TREATED: usize = 7;
+/// Beside the name of a treatment, these mean that it has not been given.
+const NOT_YET: &str = "no not none declined refused pending waiting awaiting awaits planned advised \
+    scheduled booked due needs need needed for to will cancelled";
 
 /// What a patient is called about. One visit can give rise to each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,6 +74,8 @@ pub struct Cell {
     pub number: i64,
     pub field: Field,
     pub value: String,
+    /// How urgent the case was known to be.
+    pub urgency: Option<Urgency>,
     pub entered: Date,
 }
 
@@ -83,17 +92,45 @@ impl Entry {
         self.cell(field).map_or("", |cell| &cell.value)
     }
 
-    pub fn is_treated(&self) -> bool {
-        !NO_TREATMENT.contains(&&*self.get(Field::Treatment).to_lowercase())
+    /// Whether the patient was treated, unless that is still to come or the words are not clear.
+    pub fn treatment(&self) -> Option<bool> {
+        let text = self.get(Field::Treatment).to_lowercase();
+        let words = Vec::from_iter(text.split(|mark: char| !mark.is_alphanumeric()));
+        let names = |given: &&str| text.contains(given.trim_end_matches('s'));
+        let is_denied = NOT_YET.split(' ').any(|word| words.contains(&word));
+        match &*text {
+            "none" | "no" | "nil" | "not needed" | "declined" => Some(false),
+            _ => (TREATMENTS[..TREATED].iter().any(names) && !is_denied).then_some(true),
+        }
+    }
+
+    /// Without the endings that were given while the case was thought less urgent.
+    pub fn as_of(&self, urgency: Option<Urgency>) -> Self {
+        let is_outdated = |cell: &Cell| {
+            cell.field == Field::WhyNot
+                && cell.urgency < urgency
+                && ending(&cell.value) > Some(DIED)
+        };
+        Self(
+            self.0
+                .iter()
+                .filter(|cell| !is_outdated(cell))
+                .cloned()
+                .collect(),
+        )
     }
 
     /// The place among [`ENDINGS`] of the reason that was given.
     pub fn ending(&self) -> Option<usize> {
-        let why = self.get(Field::WhyNot).trim_end_matches('.');
-        ENDINGS
-            .iter()
-            .position(|ending| ending.eq_ignore_ascii_case(why))
+        ending(self.get(Field::WhyNot))
     }
+}
+
+fn ending(why: &str) -> Option<usize> {
+    let why = why.trim_end_matches('.');
+    ENDINGS
+        .iter()
+        .position(|ending| ending.eq_ignore_ascii_case(why))
 }
 
 pub fn from_word<T: serde::de::DeserializeOwned>(word: &str) -> Result<T> {
@@ -103,29 +140,39 @@ pub fn from_word<T: serde::de::DeserializeOwned>(word: &str) -> Result<T> {
 impl Office {
     pub fn entries(&self) -> Result<HashMap<(Uuid, Topic), Entry>> {
         let mut entries = HashMap::<_, Entry>::new();
-        let sql = "SELECT number, visit, topic, field, value, entered FROM entries ORDER BY number";
-        for row in self.rows::<(i64, String, String, String, String, String)>(sql, [])? {
-            let (number, visit, topic, field, value, entered) = row;
+        let sql = "SELECT number, visit, topic, field, value, urgency, entered FROM entries ORDER BY number";
+        for row in self.rows::<(i64, String, String, String, String, String, String)>(sql, [])? {
+            let (number, visit, topic, field, value, urgency, entered) = row;
+            let urgency = from_word(&urgency).ok();
             let (field, entered) = (from_word(&field)?, entered.parse()?);
             let entry = entries.entry((visit.parse()?, from_word(&topic)?));
             entry.or_default().0.push(Cell {
                 number,
                 field,
                 value,
+                urgency,
                 entered,
             });
         }
         Ok(entries)
     }
 
-    pub fn enter(&self, visit: Uuid, topic: Topic, field: Field, value: &str) -> Result<()> {
-        let sql =
-            "INSERT INTO entries (visit, topic, field, value, entered) VALUES (?1, ?2, ?3, ?4, ?5)";
+    pub fn enter(
+        &self,
+        visit: Uuid,
+        topic: Topic,
+        urgency: Option<Urgency>,
+        field: Field,
+        value: &str,
+    ) -> Result<()> {
+        let sql = "INSERT INTO entries (visit, topic, field, value, urgency, entered)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
         let values = [
             visit.to_string(),
             word(topic),
             word(field),
             value.into(),
+            word(urgency),
             self.today.to_string(),
         ];
         self.db.prepare_cached(sql)?.execute(values)?;

@@ -3,23 +3,49 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
+use fovea_screening::triage::Urgency;
+use jiff::civil::Date;
 use uuid::Uuid;
 
 use super::dates;
 use super::entries::{Entry, Field, Topic, from_word};
-use super::write::{CODE, FIELDS};
+use super::write::{CODE, FIELDS, ID};
 use crate::office::Office;
+use crate::people::loose;
 use crate::programme::Programme;
 use crate::sheet::{self, yes_or_no};
+use crate::visits::Visit;
 
 const LONGEST_CELL: usize = 2000;
 const EMPTIED: &str = "-";
 
+/// What a row is about, and what the office knew of it when the sheet was written.
+struct Key {
+    visit: Uuid,
+    topic: Topic,
+    /// The number of the case's last cell.
+    revision: i64,
+    urgency: Option<Urgency>,
+}
+
+impl Key {
+    fn parse(key: &str) -> Option<Self> {
+        let key = key.to_lowercase();
+        let [visit, topic, revision, urgency] = Vec::from_iter(key.split('/'))[..] else {
+            return None;
+        };
+        Some(Self {
+            visit: visit.parse().ok()?,
+            topic: from_word(topic).ok()?,
+            revision: revision.parse().ok()?,
+            urgency: from_word(urgency).ok(),
+        })
+    }
+}
+
 /// Takes the entries, if this is a follow-up sheet, and says what it did.
 pub fn take(office: &Office, texts: &[String]) -> Result<Option<String>> {
-    let [contacted, attended, diagnosis, treatment, why_not] = FIELDS;
-    let headings = [contacted, attended, diagnosis, treatment, why_not, CODE];
-    let Some(mut rows) = sheet::read(texts, &headings)? else {
+    let Some(mut rows) = sheet::read(texts, &[&FIELDS[..], &[CODE, ID]].concat())? else {
         return Ok(None);
     };
     rows.retain(|row| {
@@ -31,88 +57,85 @@ pub fn take(office: &Office, texts: &[String]) -> Result<Option<String>> {
     let (places, entries) = (programme.places(), office.entries()?);
     let (mut edits, mut notes) = (HashMap::new(), String::new());
     sheet::each(&rows, |row| {
-        let [.., code, key] = &row.cells[..] else {
+        let mut note = |text: String| notes += &format!("\n  row {}: {text}", row.line);
+        let [.., code, id, key] = &row.cells[..] else {
             unreachable!("these were asked for")
         };
-        let (id, topic, revision) =
-            parse_key(key).context("its key is missing or has been changed")?;
-        let visit = &programme.visits[*places.get(&id).context("this office has no such visit")?];
-        ensure!(
-            visit.label().code().to_string().eq_ignore_ascii_case(code),
-            "its code and key do not match: some columns were sorted without the rest"
-        );
-        let entry = entries.get(&(id, topic)).cloned().unwrap_or_default();
-        let first = if visit.is_dated {
-            visit.date
-        } else {
-            visit.date.first_of_year()
-        };
-        for ((field, heading), cell) in Field::ALL.into_iter().zip(FIELDS).zip(&row.cells) {
-            let value = match (field, yes_or_no(cell)) {
-                _ if cell.is_empty() => continue,
-                _ if cell == EMPTIED => String::new(),
-                (Field::Contacted | Field::Attended, Some(is_so)) => {
-                    if is_so { "yes" } else { "no" }.into()
-                }
-                (Field::Contacted | Field::Attended, None) => {
-                    dates::parse(cell, first..=office.today)
-                        .context(heading)?
-                        .to_string()
-                }
-                _ => cell.replace("\r\n", "\n"),
-            };
+        let key = Key::parse(key).context("its key is missing or has been changed")?;
+        let Some(visit) = places.get(&key.visit).map(|&at| &programme.visits[at]) else {
             ensure!(
-                value.chars().count() <= LONGEST_CELL,
-                "{heading} is over {LONGEST_CELL} characters"
+                programme.has_record(key.visit),
+                "this office has no such visit"
             );
-            let same_case = edits.get(&(id, topic, field));
-            match (same_case, weigh(&entry, field, revision, &value)) {
-                (Some(edit), Edit::New | Edit::Replaces) => {
-                    ensure!(
-                        *edit == value,
-                        "another row gives this patient a different {heading}"
-                    )
+            note(
+                "not taken, since the station has merged this visit into another: use a new sheet"
+                    .into(),
+            );
+            return Ok(());
+        };
+        ensure!(
+            visit.label().code().to_string().eq_ignore_ascii_case(code)
+                && (id.is_empty() || visit.patient.as_deref().map(loose) == Some(loose(id))),
+            "its ID, code and key do not match: some columns were sorted without the rest, \
+             or the ID has been corrected since"
+        );
+        let entry = entries
+            .get(&(key.visit, key.topic))
+            .map(|entry| entry.as_of(key.urgency))
+            .unwrap_or_default();
+        let cells = Field::ALL.into_iter().zip(FIELDS).zip(&row.cells);
+        for ((field, heading), cell) in cells.filter(|cell| !cell.1.is_empty()) {
+            let value = value_of(field, cell, visit, office.today).context(heading)?;
+            let now = entry.get(field);
+            match weigh(&entry, field, key.revision, &value) {
+                Edit::Unchanged => continue,
+                Edit::Superseded => {
+                    note(format!(
+                        "{heading} stays {now:?}. To change it, use a new sheet from `follow-up --all`"
+                    ));
+                    continue;
                 }
-                (_, Edit::Unchanged) => {}
-                (_, Edit::Superseded) => {
-                    let now = entry.get(field);
-                    notes += &format!(
-                        "\n  row {}: {heading} stays {now:?}, which was entered since",
-                        row.line
-                    )
-                }
-                (None, edit) => {
-                    if edit == Edit::Replaces {
-                        notes +=
-                            &format!("\n  row {}: {heading} was {:?}", row.line, entry.get(field));
-                    }
-                    edits.insert((id, topic, field), value);
-                }
+                Edit::Replaces => note(format!("{heading} was {now:?}")),
+                Edit::New => {}
             }
+            let other = edits.insert((key.visit, key.topic, field), (key.urgency, value.clone()));
+            ensure!(
+                other.is_none_or(|other| other.1 == value),
+                "another row gives this patient a different {heading}"
+            );
         }
         Ok(())
     })?;
     let db = office.db.unchecked_transaction()?;
-    for ((visit, topic, field), value) in &edits {
-        office.enter(*visit, *topic, *field, value)?;
+    for ((visit, topic, field), (urgency, value)) in &edits {
+        office.enter(*visit, *topic, *urgency, *field, value)?;
     }
     db.commit()?;
     Ok(Some(format!("new entries: {}{notes}", edits.len())))
 }
 
-fn parse_key(key: &str) -> Option<(Uuid, Topic, i64)> {
-    let key = key.to_lowercase();
-    let [visit, topic, revision] = Vec::from_iter(key.split('/'))[..] else {
-        return None;
+fn value_of(field: Field, cell: &str, visit: &Visit, today: Date) -> Result<String> {
+    ensure!(
+        cell.chars().count() <= LONGEST_CELL,
+        "it is over {LONGEST_CELL} characters"
+    );
+    let first = if visit.is_dated {
+        visit.date
+    } else {
+        visit.date.first_of_year()
     };
-    Some((
-        visit.parse().ok()?,
-        from_word(topic).ok()?,
-        revision.parse().ok()?,
-    ))
+    let date = || dates::parse(cell, first..=today).map(|date| date.to_string());
+    Ok(match (field, yes_or_no(cell)) {
+        _ if cell == EMPTIED => String::new(),
+        (Field::Contacted | Field::Attended, Some(true)) => "yes".into(),
+        (Field::Contacted | Field::Attended, Some(false)) => "no".into(),
+        (Field::Attended, None) => date()?,
+        // Nothing rests on it, so "no answer" will do.
+        (Field::Contacted, None) => date().unwrap_or_else(|_| cell.into()),
+        _ => cell.replace("\r\n", "\n"),
+    })
 }
 
-#[derive(Debug, PartialEq)]
 enum Edit {
     Unchanged,
     /// Something later has taken its place, or says more.
@@ -122,25 +145,22 @@ enum Edit {
     Replaces,
 }
 
-/// `revision` is the number of the last cell that the sheet was written with.
 fn weigh(entry: &Entry, field: Field, revision: i64, value: &str) -> Edit {
     let cells = entry.0.iter().filter(|cell| cell.field == field);
     let (before, since): (Vec<_>, Vec<_>) = cells.partition(|cell| cell.number <= revision);
-    let written = before.last().map_or("", |cell| &cell.value);
-    let now = entry.get(field);
+    let (written, now) = (before.last().map(|cell| &*cell.value), entry.get(field));
     // Whoever wrote "no" may have done so before the patient came.
-    let is_dated = matches!(field, Field::Contacted | Field::Attended);
     let weight = |value: &str| {
-        ["", "no", "yes"]
+        ["no", "yes"]
             .iter()
             .position(|said| *said == value)
-            .unwrap_or(3)
+            .unwrap_or(2)
     };
+    let says_less = field == Field::Attended && !now.is_empty() && weight(value) < weight(now);
     match () {
-        () if value == written || value == now => Edit::Unchanged,
+        () if value == now || !value.is_empty() && Some(value) == written => Edit::Unchanged,
         () if since.is_empty() => Edit::New,
-        () if since.iter().any(|cell| cell.value == value) => Edit::Superseded,
-        () if is_dated && weight(value) < weight(now) => Edit::Superseded,
+        () if says_less || since.iter().any(|cell| cell.value == value) => Edit::Superseded,
         () => Edit::Replaces,
     }
 }

@@ -1,6 +1,6 @@
 //! Taking a roster, the doctor's grades or an edited sheet, whichever a file is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -76,6 +76,20 @@ fn take_roster(office: &Office, texts: &[String], overrules: bool) -> Result<Str
     causes
         .iter()
         .for_each(|cause| log::warn!("left out: {cause}"));
+    let visits = office.visits()?.into_iter().flat_map(|station| station.1);
+    let ids = HashSet::<_>::from_iter(visits.filter_map(|visit| visit.patient));
+    // A spreadsheet drops a number's leading zeros, and what is left may be someone else's ID.
+    for id in ids
+        .iter()
+        .filter(|id| id.bytes().all(|mark| mark.is_ascii_digit()))
+    {
+        let short = id.trim_start_matches('0');
+        if !people.contains_key(id) && people.remove(short).is_some() {
+            log::warn!(
+                "left out: {short}, which may be {id} without its zeros. Format the IDs as text"
+            );
+        }
+    }
     let (new, changed) = office.take_roster(&Roster::from_iter(people), overrules)?;
     Ok(format!(
         "new people in the roster: {new}; changed: {changed}"
@@ -114,7 +128,7 @@ fn take_grades(office: &Office, text: &str) -> Result<String> {
     let mut done = format!("new grades: {new} of {}", grades.len());
     if missed > 0 {
         done += &format!(
-            "\n  patients whom Fovea missed or called less urgent: {missed}. They head the next follow-up sheet"
+            "\n  patients whom Fovea missed or called less urgent: {missed}. Those who have not been to hospital head the next follow-up sheet"
         );
     }
     if stale > 0 {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use fovea_records::{Combined, DayFilter, Photographs};
+use fovea_records::Photographs;
 use jiff::ToSpan;
 
 use crate::office::Office;
@@ -34,7 +34,10 @@ pub fn print(office: &Office) -> Result<()> {
         println!(
             "{} has {} visits, from {first} to {last}",
             latest.station.escape_debug(),
-            visits.len()
+            visits
+                .iter()
+                .filter(|visit| visit.unclaimed.is_none())
+                .count()
         );
 
         let recent = worked
@@ -60,27 +63,16 @@ pub fn print(office: &Office) -> Result<()> {
         );
         let undated = visits.iter().filter(|visit| !visit.is_dated).count();
         list(
-            "visits whose date is a guess, since the clock was not set",
+            "visits whose date is a guess, since the clock was wrong or not set",
             (undated > 0).then_some(undated),
         );
-        let mut nameless = Vec::new();
-        Combined::of(stores.iter().collect())?.each_capture(
-            DayFilter::All,
-            true,
-            |_, capture| {
-                nameless.extend(
-                    capture
-                        .photo
-                        .answer
-                        .referral()
-                        .map(|_| capture.photo.number),
-                );
-                anyhow::Ok(())
-            },
-        )?;
+        let unclaimed = visits
+            .iter()
+            .filter(|visit| visit.unclaimed.is_some())
+            .count();
         list(
-            "referred photographs that have no patient, which the HTML export shows",
-            nameless,
+            "referred photographs with no patient, which are on the call list",
+            (unclaimed > 0).then_some(unclaimed),
         );
     }
     Ok(())

@@ -54,7 +54,7 @@ pub fn run(office: &Office, args: Args) -> Result<()> {
         for roster in &found.rosters {
             attempt(roster, files::take_from_stick(office, roster));
         }
-        loose.extend(found.grades);
+        loose.extend(found.files);
         if found
             .records
             .iter()
@@ -88,7 +88,15 @@ struct Found {
     /// Each station's folder that has days' exports, with their numbers.
     exports: std::collections::BTreeMap<PathBuf, Vec<u32>>,
     rosters: Vec<PathBuf>,
-    grades: Vec<PathBuf>,
+    /// Grades and sheets.
+    files: Vec<PathBuf>,
+}
+
+fn is_sheet(name: &str) -> bool {
+    name.starts_with("follow-up")
+        && [".xlsx", ".xls", ".ods", ".csv"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 fn search(office: &Office, folder: &Path) -> Result<Found> {
@@ -106,9 +114,9 @@ fn search(office: &Office, folder: &Path) -> Result<Found> {
         .min_depth(1)
         .max_depth(DEEPEST)
         .sort_by_file_name();
-    let entries = walk
-        .into_iter()
-        .filter_entry(|entry| !is_passed_over(&entry.file_name().to_string_lossy()));
+    let entries = walk.into_iter().filter_entry(|entry| {
+        !is_passed_over(&entry.file_name().to_string_lossy()) && !Office::is_in(entry.path())
+    });
     for entry in entries.flatten() {
         let name = entry.file_name().to_string_lossy().to_lowercase();
         let parent = entry.path().parent().unwrap_or(folder).to_owned();
@@ -119,16 +127,18 @@ fn search(office: &Office, folder: &Path) -> Result<Found> {
             found.exports.entry(parent).or_default().push(day);
         } else if ["roster.csv", "roster.txt", "roster.xlsx", "roster.ods"].contains(&&*name) {
             found.rosters.push(entry.into_path());
-        } else if name.starts_with(crate::grades::KIND) && name.ends_with(".json") {
-            found.grades.push(entry.into_path());
+        } else if name.starts_with(crate::grades::KIND) && name.ends_with(".json")
+            || is_sheet(&name)
+        {
+            found.files.push(entry.into_path());
         }
     }
     if found.records.is_empty()
         && found.exports.is_empty()
         && found.rosters.is_empty()
-        && found.grades.is_empty()
+        && found.files.is_empty()
     {
-        bail!("it holds no station's records, roster or grades");
+        bail!("it holds no station's records, roster, grades or follow-up sheet");
     }
     Ok(found)
 }

@@ -3,17 +3,18 @@
 //! The copy is checked under a draft's name, and becomes the office's by one rename. All else is
 //! worked out from the copies, so an import can stop anywhere.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use fovea_common::files::{flush_folder, remove};
-use fovea_records::{Source, Store};
+use fovea_records::{Source, Store, StoreError};
 use uuid::Uuid;
 
+use crate::follow_up::{Field, Topic};
 use crate::office::{Office, STATIONS};
 use crate::progress;
-use crate::visits::Visit;
+use crate::visits::{SYNTHETIC, Visit};
 
 pub fn take(office: &Office, folder: &Path) -> Result<()> {
     let draft = office.folder.join(STATIONS).join("incoming");
@@ -25,13 +26,19 @@ pub fn take(office: &Office, folder: &Path) -> Result<()> {
 fn take_as(office: &Office, folder: &Path, draft: &Path) -> Result<()> {
     let source = Source::open(folder, office.key()?.as_ref())?;
     let bar = progress::bar("Checking records", None);
-    let store = source.copy_records(draft, &office.folder)?;
+    let store = source.copy_records(draft, &office.folder).map_err(|error| match error {
+        StoreError::Sealed(..) => anyhow!(
+            "{error}. Back the station up again. If this office's key has changed, move that folder off the stick"
+        ),
+        error => error.into(),
+    })?;
     let station = store
         .id()?
         .parse::<Uuid>()
         .context("the station's ID is damaged")?
         .to_string();
     let (name, key) = (store.name()?, source.station_key()?);
+    check_is_not_mixed(office, &store)?;
     let copies = office.copies()?.remove(&station).unwrap_or_default();
     let (is_known, covered) = compare(office, &store, &copies)?;
     drop(bar);
@@ -54,10 +61,9 @@ fn take_as(office: &Office, folder: &Path, draft: &Path) -> Result<()> {
         covered
             .iter()
             .try_for_each(|copy| remove(&stations.join(copy)))?;
-        news = changes(
-            before,
-            office.visits_of(&station, &office.copies()?[&station])?,
-        );
+        let after = office.visits_of(&station, &office.copies()?[&station])?;
+        warn_of_entries(office, &before, &after)?;
+        news = changes(before, after);
         if copies.len() > covered.len() && covered.is_empty() {
             news.push(
                 "it was restored or rebuilt, and the records from before that are kept too".into(),
@@ -99,6 +105,19 @@ fn take_as(office: &Office, folder: &Path, draft: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Nothing can be taken out of an office again, so the demo's records stay out of a real one.
+fn check_is_not_mixed(office: &Office, store: &Store) -> Result<()> {
+    let is_synthetic =
+        |store: &Store| (store.visit(1)).is_ok_and(|first| first.setup.model == SYNTHETIC);
+    if let Some(copy) = office.copies()?.into_values().flatten().next() {
+        ensure!(
+            is_synthetic(&office.store(&copy)?) == is_synthetic(store),
+            "the demo's synthetic records and real ones cannot share an office"
+        );
+    }
+    Ok(())
+}
+
 /// Whether one of the office's copies has all that `store` has, and those that `store` replaces.
 fn compare(office: &Office, store: &Store, copies: &[String]) -> Result<(bool, Vec<String>)> {
     let mut covered = Vec::new();
@@ -110,6 +129,24 @@ fn compare(office: &Office, store: &Store, copies: &[String]) -> Result<(bool, V
         covered.extend(store.covers(&own)?.then(|| copy.clone()));
     }
     Ok((false, covered))
+}
+
+/// The records do not say whether two visits were one person's, so entries cannot safely follow.
+fn warn_of_entries(office: &Office, before: &[Visit], after: &[Visit]) -> Result<()> {
+    let (after, entries) = (
+        HashSet::<_>::from_iter(after.iter().map(|visit| visit.id)),
+        office.entries()?,
+    );
+    for visit in before.iter().filter(|visit| !after.contains(&visit.id)) {
+        if let Some(entry) = entries.get(&(visit.id, Topic::Referral)) {
+            let cells = Field::ALL.map(|field| entry.get(field)).join(" | ");
+            let code = visit.label().code();
+            println!(
+                "{code} was merged into another visit. Enter this again on that one's row: {cells}"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn changes(before: Vec<Visit>, after: Vec<Visit>) -> Vec<String> {

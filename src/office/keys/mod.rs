@@ -16,7 +16,7 @@ use fovea_screening::model::Pack;
 pub use recovery::{CheckArgs, InitArgs, check, init, remind, warn_of_copy};
 pub use stick::{StickArgs, write_stick};
 
-use crate::office::Office;
+use crate::office::{Office, check_is_off_sticks};
 
 #[derive(clap::Args)]
 pub struct SignArgs {
@@ -61,7 +61,7 @@ pub fn write_restore_key(office: &Office, RestoreArgs { backup, out }: RestoreAr
         _ => bail!("{} is not the folder of a sealed backup", backup.display()),
     };
     ensure!(!out.exists(), "{} exists: name a new file", out.display());
-    recovery::check_is_off_sticks(&out)?;
+    check_is_off_sticks(&out)?;
     write_durably(&out, |file| writeln!(file, "{}", key.secret()))
         .with_context(|| format!("cannot write {}", out.display()))?;
     println!(

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use fovea_common::files::{is_within, write_durably};
-use fovea_records::REFERRALS;
+
 use fovea_records::seal::{ENROLMENT, Enrolment, Key};
 
-use crate::office::{KEY, Office};
+use crate::office::{KEY, Office, check_is_off_sticks};
 
 const RECOVERY: &str = "fovea-recovery-key.txt";
 /// Notes: the name of the office's key, where `init` wrote its copy, and when another was checked.
@@ -157,25 +157,6 @@ pub fn remind(office: &Office) -> Result<()> {
 pub fn needed(office: &Office) -> Result<Key> {
     (office.key()?)
         .context("this office has no key: run `fovea-office init`, with --from if it had one")
-}
-
-/// Fails if a secret at `path` would travel with what it opens.
-pub fn check_is_off_sticks(path: &Path) -> Result<()> {
-    let is_stick = |folder: &Path| {
-        let names = folder.read_dir().into_iter().flatten().flatten();
-        !Office::is_in(folder)
-            && (folder.join(REFERRALS).exists()
-                || names.into_iter().any(|entry| {
-                    entry.file_name().to_string_lossy().starts_with("fovea-")
-                        && fovea_records::Source::is_sealed(&entry.path().join("backup"))
-                }))
-    };
-    ensure!(
-        !std::path::absolute(path)?.ancestors().skip(1).any(is_stick),
-        "{} is on a station's stick, and whoever finds that could then read it",
-        path.display()
-    );
-    Ok(())
 }
 
 /// Says so if the top of a stick has a key on it.

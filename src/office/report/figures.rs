@@ -87,12 +87,14 @@ impl Figures {
         let all = &programme.visits;
         let start = all.partition_point(|visit| visit.date < month);
         let places = start..all.partition_point(|visit| visit.date <= month.last_of_month());
-        let visits = &all[places.clone()];
-        let count = |is_so: &dyn Fn(&&Visit) -> bool| visits.iter().filter(is_so).count();
-        let people = HashSet::<_>::from_iter(&programme.people.of_visit[places.clone()]);
+        // A photograph with no patient is a referral to follow up, but may be of anyone seen that day.
+        let seen = Vec::from_iter(places.clone().filter(|&at| all[at].unclaimed.is_none()));
+        let visits = &Vec::from_iter(seen.iter().map(|&at| &all[at]));
+        let count = |is_so: &dyn Fn(&&Visit) -> bool| visits.iter().copied().filter(is_so).count();
+        let people = HashSet::<_>::from_iter(seen.iter().map(|&at| programme.people.of_visit[at]));
         let new = people
             .iter()
-            .filter(|person| programme.people.visits[***person][0] >= start)
+            .filter(|person| programme.people.visits[**person][0] >= start)
             .count();
 
         let cases = Cases::of(programme)?;
@@ -128,7 +130,7 @@ impl Figures {
         let mut findings = BTreeMap::new();
         let [mut stations, mut cameras, mut villages, mut sexes, mut ages] =
             <[Grouping; 5]>::default();
-        for (at, visit) in places.clone().zip(visits) {
+        for (at, visit) in seen.into_iter().zip(visits) {
             let counted = Counted {
                 person: programme.people.of_visit[at],
                 is_ungradable: visit.is_ungradable,
@@ -192,7 +194,7 @@ impl Figures {
     }
 }
 
-fn over_reading(programme: &Programme, visits: &[Visit]) -> OverReading {
+fn over_reading(programme: &Programme, visits: &[&Visit]) -> OverReading {
     let grades = visits.iter().filter_map(|visit| programme.grade(visit));
     let backlog = Vec::from_iter(
         programme
@@ -218,7 +220,7 @@ fn over_reading(programme: &Programme, visits: &[Visit]) -> OverReading {
     }
 }
 
-fn stratum(programme: &Programme, visits: &[Visit], answer: Answer) -> Stratum {
+fn stratum(programme: &Programme, visits: &[&Visit], answer: Answer) -> Stratum {
     let mut stratum = Stratum::default();
     for visit in visits
         .iter()

@@ -90,12 +90,14 @@ impl Seal {
         let files = files.filter(|file| file.file_type().is_file());
         for path in Vec::from_iter(files.map(|file| file.into_path())) {
             if path.extension().is_none_or(|ending| ending != ENDING) && is_chosen(&path) {
-                if !sealed_name(&path).exists() {
-                    let copy = |out: &mut dyn Write| io::copy(&mut File::open(&path)?, out);
-                    self.write(&sealed_name(&path), |out| copy(out).map(drop))?;
-                } else if !self.holds(&path) {
-                    log::warn!("{} differs from its sealed copy", path.display());
-                    continue;
+                // One that is there already may be of an earlier enrolment, or of other contents.
+                let turns = (2..).map(|turn| path.with_added_extension(format!("{turn}.{ENDING}")));
+                let mut names = [sealed_name(&path)].into_iter().chain(turns);
+                let name = names.find(|name| !name.exists() || self.holds(name, &path));
+                if let Some(name) = name.filter(|name| !name.exists()) {
+                    self.write(&name, |out| {
+                        io::copy(&mut File::open(&path)?, out).map(drop)
+                    })?;
                 }
                 remove(&path)?;
             }
@@ -103,12 +105,12 @@ impl Seal {
         Ok(())
     }
 
-    fn holds(&self, plain: &Path) -> bool {
+    fn holds(&self, sealed: &Path, plain: &Path) -> bool {
         let hash = |contents: &mut dyn Read| {
             io::Result::Ok(blake3::Hasher::new().update_reader(contents)?.finalize())
         };
         let compare = || {
-            let sealed = hash(&mut self.open(&sealed_name(plain))?)?;
+            let sealed = hash(&mut self.open(sealed)?)?;
             io::Result::Ok(sealed == hash(&mut File::open(plain)?)?)
         };
         compare().unwrap_or(false)

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use fovea_common::spreadsheet::{Table, is_workbook, sheets};
+use fovea_common::spreadsheet::{Table, is_workbook};
+use fovea_common::workbook::sheets;
 use fovea_screening::capture::read_file;
 
 use super::slug;
