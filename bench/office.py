@@ -16,7 +16,13 @@ def main(programs: Path, visits: str, folder: str) -> None:
         if program == "fovea-office":
             arguments += ["--today", "2027-02-01"]
         started = time.perf_counter()
-        done = subprocess.run([programs / program, *arguments], cwd=folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [programs / program, *arguments],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         # A backup fails for want of the photographs, once it has written the records.
         if done.returncode and "missing or damaged in the data folder" not in done.stderr:
             sys.exit(done.stderr)

@@ -96,6 +96,12 @@ fn workbook(name: &str, help: &str, columns: &[Column], rows: &[Vec<String>]) ->
             sheet.add_data_validation(2, at, last, at, &list.show_error_message(false))?;
         }
     }
+    // LibreOffice does not make a row taller for its wrapped text.
+    for (line, row) in (2..).zip(rows) {
+        let cells = row.iter().zip(columns).filter(|cell| cell.1.0 != KEY);
+        let lines = cells.map(|(cell, column)| cell.chars().count().div_ceil(column.1.into()));
+        sheet.set_row_height(line, 15 * lines.max().unwrap_or(1).clamp(1, 10) as u16)?;
+    }
     sheet.autofilter(1, 0, last, columns.len() as u16 - 1)?;
     sheet
         .set_freeze_panes(2, 2)?

@@ -19,11 +19,15 @@ FILTERS = {".xlsx": "Calc MS Excel 2007 XML", ".ods": "calc8"}
 
 def connect(pipe):
     local = uno.getComponentContext()
-    resolver = local.ServiceManager.createInstanceWithContext("com.sun.star.bridge.UnoUrlResolver", local)
+    resolver = local.ServiceManager.createInstanceWithContext(
+        "com.sun.star.bridge.UnoUrlResolver", local
+    )
     for _ in range(600):
         try:
             context = resolver.resolve(f"uno:pipe,name={pipe};urp;StarOffice.ComponentContext")
-            return context.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", context)
+            return context.ServiceManager.createInstanceWithContext(
+                "com.sun.star.frame.Desktop", context
+            )
         except NoConnectException:
             time.sleep(0.2)
     sys.exit("LibreOffice did not start")
@@ -41,8 +45,12 @@ def edit(desktop, source, saved, edits):
     for one in edits:
         patient, rest = one.split(":", 1)
         heading, text = rest.split("=", 1)
-        sheet.getCellByPosition(headings.index(heading), patients.index(patient)).FormulaLocal = text
-    document.storeToURL(saved.as_uri(), (PropertyValue(Name="FilterName", Value=FILTERS[saved.suffix]),))
+        sheet.getCellByPosition(
+            headings.index(heading), patients.index(patient)
+        ).FormulaLocal = text
+    document.storeToURL(
+        saved.as_uri(), (PropertyValue(Name="FilterName", Value=FILTERS[saved.suffix]),)
+    )
     document.close(True)
 
 

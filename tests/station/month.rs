@@ -300,7 +300,6 @@ fn slow_a_whole_month() {
     lab.args([
         "evaluate",
         "--json",
-        "--model",
         text(&a.path("test.fovea")),
         "--data",
         "graded",

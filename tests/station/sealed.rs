@@ -68,7 +68,7 @@ fn enrolment_seals_the_stick_with_what_was_already_on_it() {
         );
     }
     // Both patients' photographs are now on the stick alone.
-    assert_eq!(files(&camp.path("data/photographs")), [PathBuf::new(); 0]);
+    assert_eq!(files(&camp.path("data/photographs")), Vec::<PathBuf>::new());
     let said = office.import(stick.path());
     assert!(
         said.matches("new photographs: 2").count() == 2 && !said.contains("missing"),
@@ -103,7 +103,10 @@ fn a_foreign_or_altered_stick_changes_nothing() {
     ] {
         fs::write(&records, altered).unwrap();
         office.fails(&import, "damaged, or has been altered");
-        assert_eq!(files(&office.path("office/stations")), [PathBuf::new(); 0]);
+        assert_eq!(
+            files(&office.path("office/stations")),
+            Vec::<PathBuf>::new()
+        );
     }
 
     // One bad photograph must not keep an urgent referral from the call list.

@@ -55,8 +55,8 @@ pub fn of(figures: &Figures) -> Markup {
                         ]))
                         (accuracy(figures))
                     }
-                    section { (groups("Station", &figures.stations)) (groups("Sex", &figures.sexes)) (groups("Age", &figures.ages)) }
-                    section { (groups("Village", &figures.villages)) }
+                    section { (groups("Station", &figures.stations)) (groups("Age", &figures.ages)) }
+                    section { (groups("Village", &figures.villages)) (groups("Sex", &figures.sexes)) }
                 }
                 p { small {
                     "As known on " (figures.made) ". Rates are of visits, and attendance is of referrals. The results of fewer than "

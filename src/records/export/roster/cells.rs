@@ -146,7 +146,7 @@ impl Column {
                 "the {name} seems to be in logMAR, so bare numbers are left out: put logMAR in its heading"
             ),
             1 => format!("the {name} on line {lines} is {bad}"),
-            ..=LINES_NAMED => format!("the {name} on lines {lines} is {bad}"),
+            2..=LINES_NAMED => format!("the {name} on lines {lines} is {bad}"),
             all => format!(
                 "the {name} on lines {lines} and {} more is {bad}",
                 all - LINES_NAMED
