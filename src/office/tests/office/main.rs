@@ -5,3 +5,4 @@ mod follow_up;
 mod grades;
 mod import;
 mod keys;
+mod released;
