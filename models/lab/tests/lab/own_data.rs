@@ -99,11 +99,11 @@ fn folders_are_grades_only_when_one_says_of_what() {
 
 #[test]
 fn a_workbook_that_cannot_be_read_whole_is_refused_with_the_cause() {
-    // Its first sheet has a stray cell at XFD20000, and its second is a draft with other grades.
-    let stray = include_bytes!("data/stray-cell.xlsx");
+    // Its first sheet ends too soon, and its second is a draft with other grades.
+    let broken = include_bytes!("data/broken-sheet.xlsx");
     for (bytes, cause) in [
-        (&stray[..], "sheet \"Sheet\""),
-        (&stray[..2000], "cut short"),
+        (&broken[..], "sheet \"Sheet\""),
+        (&broken[..2000], "cut short"),
     ] {
         assert_refused(
             &folder(
@@ -113,6 +113,17 @@ fn a_workbook_that_cannot_be_read_whole_is_refused_with_the_cause() {
             cause,
         );
     }
+}
+
+#[test]
+fn a_stray_cell_does_not_keep_a_sheet_from_being_read() {
+    // The cell is at XFD20000, and the second sheet is a draft with other grades.
+    let table = ("labels.xlsx", &include_bytes!("data/stray-cell.xlsx")[..]);
+    let folder = folder(&["101.jpg", "102.jpg", "104.jpg"], &[table]);
+    assert_eq!(
+        read(&folder, "severe_dr")[..2],
+        ["101.jpg unsplit 1", "102.jpg unsplit 1"]
+    );
 }
 
 #[test]
